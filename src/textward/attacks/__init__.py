@@ -1,0 +1,1 @@
+"""Candidates, limits, searches, and the recipes that combine them."""

@@ -1,0 +1,1 @@
+"""Running attacks against a classifier and summing up what they found."""

@@ -1,0 +1,187 @@
+"""What an audit keeps: the shapes of `records.jsonl` and `run.json`, and of a comparison."""
+
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+RUN_FORMAT = 1
+
+Outcome = Literal["fooled", "survived", "misclassified", "error"]
+Stop = Literal["fooled", "misclassified", "error", "exhausted", "edit_limit", "budget", "no_candidates"]
+Interval = tuple[float, float]
+
+
+class Frozen(BaseModel):
+    model_config = ConfigDict(frozen=True)
+
+
+class WordEdit(Frozen):
+    """One changed word. Offsets count code points of the original field."""
+
+    field: Literal["text", "text_pair"]
+    start: int
+    end: int
+    new: str
+
+
+class Record(Frozen):
+    """What happened to one example."""
+
+    row: int
+    """Position among the data's rows, from 0."""
+    text: str
+    text_pair: str | None = None
+    label: str
+    prediction: str | None
+    """The model's answer on the original; None if it gave none."""
+    scores: dict[str, float] | None = None
+    """The model's probability for each class on the original."""
+    outcome: Outcome
+    queries: int
+    """Texts asked about, repeats included."""
+    forward_passes: int
+    """Texts sent to the model."""
+    stopped: Stop
+    attack: str | None = None
+    adversarial_text: str | None = None
+    adversarial_text_pair: str | None = None
+    adversarial_prediction: str | None = None
+    edits: list[WordEdit] = []
+    error: str | None = None
+    notes: list[str] = []
+    """Codes of the self-checks that this example set off."""
+
+
+class Figures(Frozen):
+    """Shares run from 0 to 1, and are None where nothing defines them."""
+
+    examples: int
+    clean_accuracy: float | None
+    accuracy_under_attack: float | None
+    interval: Interval | None
+    """95% interval of the accuracy under attack."""
+    attack_success_rate: float | None
+    mean_queries: float | None
+    errors: int
+
+
+class Notice(Frozen):
+    code: str
+    message: str
+
+
+class Summary(Figures):
+    seconds: float
+    """Time spent attacking, without loading."""
+    classes: dict[str, Figures]
+    weakest_class: str | None
+    left_out: int
+    """Rows of the data that the model was trained on, which were not sampled."""
+    warnings: list[Notice]
+
+
+class Settings(Frozen):
+    """Everything that decides a run's records."""
+
+    model: str
+    model_fingerprint: str | None
+    """Hash of the weights and tokenizer; None for a model whose weights cannot be read, such as a function."""
+    classes: list[str]
+    thresholds: dict[str, float]
+    max_length: int | None
+    precision: str
+    data: str
+    data_fingerprint: str
+    examples: int
+    seed: int
+    attacks: list[str]
+    limits: str
+    limits_version: int
+    max_changed: float | None
+    """Share of the words that may change; None for no cap."""
+    max_queries: int | None
+    protect: list[str]
+    lexicon: str
+    lexicon_fingerprint: str
+    sentence_encoder: str | None
+
+
+class Population(Frozen):
+    """The rows that the sample stands for."""
+
+    class_rows: dict[str, int]
+    left_out: int
+    weighted: bool
+    """Whether small classes were sampled beyond their share, so that overall figures are weighted back."""
+
+
+class Engine(Frozen):
+    """How candidates were screened. Decisions are always made at full precision."""
+
+    name: str
+    device: str | None = None
+    tolerance: float = 0.0
+    """A candidate this close to the decision boundary, in logits, is asked again at full precision."""
+
+
+class RunInfo(Frozen):
+    """The contents of `run.json`."""
+
+    format: int = RUN_FORMAT
+    versions: dict[str, str]
+    settings: Settings
+    population: Population
+    engine: Engine
+    seconds: float = 0.0
+    summary: Summary | None = None
+    """None until the run has finished."""
+
+
+@dataclass(frozen=True, repr=False)
+class Run:
+    """A finished audit."""
+
+    settings: Settings
+    population: Population
+    engine: Engine
+    versions: dict[str, str]
+    summary: Summary
+    records: list[Record]
+    folder: Path | None = None
+
+    def __repr__(self) -> str:
+        return f"Run({self.settings.model!r}, accuracy_under_attack={self.summary.accuracy_under_attack})"
+
+
+class Difference(Frozen):
+    """A share in one run minus the same share in the first, over the same examples."""
+
+    change: float
+    interval: Interval
+    gained: int
+    """Examples that are right in this run only."""
+    lost: int
+
+
+class ComparedRun(Frozen):
+    run: str
+    model: str
+    figures: Figures
+    classes: dict[str, Figures]
+    warnings: list[Notice]
+    clean_difference: Difference | None
+    difference: Difference | None
+    """Of the accuracy under attack; None for the first run."""
+
+
+class Comparison(Frozen):
+    examples: int
+    """Examples that every run holds. All figures are over these."""
+    unpaired: int
+    """Examples set aside because some model was trained on them."""
+    data: str
+    attacks: list[str]
+    limits: str
+    runs: list[ComparedRun]

@@ -1,0 +1,1 @@
+"""Reading files, class names, sampling and splitting."""

@@ -1,0 +1,1 @@
+"""Classifiers: everything that scores a batch of inputs."""

@@ -1,0 +1,26 @@
+"""Edits to an input, kept as spans of the original so that everything else stays as it was."""
+
+from collections.abc import Iterable
+from typing import NamedTuple
+
+Fields = tuple[str, ...]
+"""One input to a classifier: a text, or a text and its pair."""
+
+
+class Edit(NamedTuple):
+    """Replace `fields[field][start:end]` with `new`. Offsets count code points of the original."""
+
+    field: int
+    start: int
+    end: int
+    new: str
+
+
+def apply_edits(fields: Fields, edits: Iterable[Edit]) -> Fields:
+    """The input with `edits`, which must not overlap, applied."""
+    pieces: list[list[str]] = [[] for _ in fields]
+    copied = [0] * len(fields)
+    for field, start, end, new in sorted(edits):
+        pieces[field] += (fields[field][copied[field] : start], new)
+        copied[field] = end
+    return tuple("".join(done) + text[rest:] for done, text, rest in zip(pieces, fields, copied, strict=True))
