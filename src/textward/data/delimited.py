@@ -1,0 +1,143 @@
+"""CSV, TSV and plain lines, read strictly: a row that doesn't fit stops the reading and is named."""
+
+import csv
+import io
+import re
+import threading
+from collections import Counter
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import islice
+
+from textward.data.columns import TEXT_NAMES, Wanted, name_key
+from textward.data.layout import SEPARATORS, Layout, find_layout
+from textward.data.table import Table, quoted
+from textward.errors import InputError
+
+_DECLARED_SEPARATOR = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_QUOTING_RULE = 'Put such a text in double quotes, and write a quote inside it twice ("").'
+_limit_lock = threading.Lock()
+
+
+class _StrayQuote(InputError):
+    def __init__(self, line: int) -> None:
+        super().__init__(f"a double quote in the row at line {line} is not closed where its cell ends. {_QUOTING_RULE}")
+
+
+def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
+    """`spreadsheet` says that the file's name promises cells, which may be quoted."""
+    separators = list(SEPARATORS)
+    if declared := _DECLARED_SEPARATOR.match(text):
+        text, separators = text[declared.end() :], [declared[1]]
+    with _cells_as_long_as(len(text)):
+        layout = find_layout(text, separators, wanted)
+        expects_columns = wanted.labelled or wanted.columns
+        if layout.width == 1 or not (expects_columns or layout.is_table(spreadsheet)):
+            return _one_column(text, wanted, spreadsheet)
+        if layout.separator != "\t":
+            return _cut(text, layout, quoting=True)
+        if _has_quoted_cells(text):
+            with suppress(_StrayQuote):
+                return _cut(text, layout, quoting=True)
+        return _cut(text, layout, quoting=False)
+
+
+@contextmanager
+def _cells_as_long_as(length: int) -> Iterator[None]:
+    """The csv module has one limit for the whole process, so it is put back afterwards."""
+    with _limit_lock:
+        before = csv.field_size_limit(max(csv.field_size_limit(), min(length, 2**31 - 1)))
+        try:
+            yield
+        finally:
+            csv.field_size_limit(before)
+
+
+def _has_quoted_cells(text: str) -> bool:
+    """Whether a TSV file's quotes are a writer's: all around cells, and either needed or on every row."""
+    if '"' not in text:
+        return False
+    whole_cell = re.compile(r'"(?<![^\t\r\n]")((?:[^"]++|"")*+)"(?![^\t\r\n])')
+    cells = whole_cell.findall(text)
+    if sum(cell.count('"') + 2 for cell in cells) != text.count('"'):
+        return False
+    needed = any(re.search(r'["\t\r\n,]', cell) for cell in cells)  # Excel also quotes commas
+    return needed or (len(cells) >= len(re.findall(r"\S[^\r\n]*", text)) - 1 and len(cells) > 1)
+
+
+def _lines(text: str) -> io.StringIO:
+    """Lines with their endings. A bare CR ends a line only if the first line ends so; U+0085 and U+2028 never do."""
+    return io.StringIO(text, newline="" if re.match(r"[^\r\n]*+\r(?!\r*\n)", text) else "\n")
+
+
+def _cut(text: str, layout: Layout, quoting: bool) -> Table:
+    separator, width, header = layout.separator, layout.width, layout.header
+    first_line = header.end if header else 0
+    padded = bool(header and all(name.startswith(" ") for name in header.cells[1:]))  # "label, text"
+    lines = islice(_lines(text), first_line, None)
+    reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded)
+    rows = reader if quoting else (line.rstrip("\r\n").split(separator) for line in lines)
+    names = header.cells if header else None
+    cells: list[str | None] = []  # one flat list: a million small ones would keep the garbage collector busy
+    spans: list[range] = []  # the rows that take several lines
+    skipped: Counter[str] = Counter()
+    line = first_line
+    try:
+        for row in rows:
+            start, line = line, first_line + reader.line_num if quoting else line + 1
+            if line > start + 1:
+                spans.append(range(start, line))
+            if row == names:
+                skipped["repeated header"] += 1
+            elif len(row) == width:
+                cells += row
+            elif any(map(str.strip, row)):
+                cells += _fitted(row, layout, start + 1)
+    except csv.Error as error:
+        if "new-line" in str(error):
+            raise InputError(f"line {line + 1} has a carriage return inside a cell. {_QUOTING_RULE}") from None
+        raise _StrayQuote(line + 1) from None
+    columns = [cells[place::width] for place in range(width)]
+    _check_for_swallowed_rows(text, separator, spans, columns)
+    kind = f"{SEPARATORS.get(separator, quoted(separator))}-separated"
+    where = f"header on line {header.start + 1}" if header else "no header"
+    return Table(columns, names and [name.strip().strip('"') for name in names], f"{kind}, {where}", dict(skipped))
+
+
+def _fitted(row: list[str], layout: Layout, line: int) -> list[str | None]:
+    """A row without its surplus empty cells, or with those it left out at its end."""
+    overflows = any(map(str.strip, row[layout.width :]))
+    # Without a header, the short rows may be the right ones and the usual width the mistake.
+    if overflows or (layout.header is None and 1 < len(row) < layout.width):
+        others = "the header has" if layout.header else "other rows have"
+        name = SEPARATORS.get(layout.separator, "separator")
+        raise InputError(
+            f"line {line} has {len(row)} cells but {others} {layout.width}, so a text probably holds an unquoted "
+            f"{name}: {quoted(layout.separator.join(row), 60)}. {_QUOTING_RULE}"
+        )
+    return [*row[: layout.width], *[None] * (layout.width - len(row))]
+
+
+def _check_for_swallowed_rows(text: str, separator: str, spans: list[range], columns: list[list[str | None]]) -> None:
+    """Two stray quotes make one valid cell of all that lies between. Its lines then look like rows, labels and all."""
+    lines = list(_lines(text)) if spans else []
+    seen: list[set[str | None]] = []
+    for span in spans:
+        rows = [lines[at].rstrip("\r\n").split(separator) for at in span if lines[at].strip()]
+        if all(len(row) == len(columns) for row in rows):
+            seen = seen or [set(column) - {""} for column in columns]
+            if any(sum(row[place] in values for row in rows) > 1 for place, values in enumerate(seen)):
+                raise _StrayQuote(span.start + 1)
+
+
+def _one_column(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
+    """One text a line. An empty line between texts is a row, so that answers line up with the file."""
+    text = text.rstrip("\r\n")
+    texts = [line.rstrip("\r\n") for line in _lines(text)]
+    if spreadsheet:
+        with suppress(csv.Error):  # quotes that are not a writer's belong to the texts
+            texts = [",".join(row) for row in csv.reader(_lines(text), strict=True)]
+    first = next((at for at, cell in enumerate(texts) if cell.strip()), None)
+    if first is not None and name_key(texts[first]) in wanted.names | (TEXT_NAMES if spreadsheet else set()):
+        return Table([texts[first + 1 :]], [texts[first].strip()], f"one text a line, header on line {first + 1}")
+    return Table([texts], None, "one text a line")

@@ -1,0 +1,148 @@
+"""How a file of separated values is laid out, judged from its first rows: the separator, and where the header is."""
+
+import csv
+import io
+import re
+from collections import Counter
+from itertools import islice
+from typing import NamedTuple
+
+from textward.data.columns import LABEL_NAMES, TEXT_NAMES, Wanted, is_number, is_wordy, name_key
+from textward.data.dataset import label_key
+
+# On a tie the earlier one wins: a text is likelier to hold a comma than a tab.
+SEPARATORS = {"\t": "tab", "|": "pipe", ";": "semicolon", ",": "comma"}
+_HEAD_CHARACTERS = 2_000_000
+_HEAD_ROWS = 300
+_MOST_TITLE_ROWS = 20
+
+
+class Row(NamedTuple):
+    start: int  # lines before it
+    end: int  # lines up to its end
+    cells: list[str]
+
+
+class Layout:
+    """The start of a file, as it looks when cut at one separator."""
+
+    def __init__(self, text: str, separator: str, wanted: Wanted) -> None:
+        self.separator = separator
+        self.rows = max((_first_rows(text, separator, quoting) for quoting in (True, False)), key=_evenness)
+        self.width = _usual_width(self.rows)
+        named = _named_header(self.rows, wanted)
+        self.has_known_names = named is not None
+        self.header = named or _unnamed_header(self.rows, self.width)
+        if self.header:
+            self.rows = [row for row in self.rows if row.start >= self.header.start]
+            self.width = len(self.header.cells)
+        self.evenness = _evenness(self.rows)
+
+    def is_table(self, spreadsheet: bool) -> bool:
+        """Whether these are columns, rather than one text a line with punctuation in it."""
+        if self.has_known_names or self.width == 1:
+            return self.width > 1
+        split = [row.cells for row in self.rows if len(row.cells) == self.width]
+        if self.evenness < 0.8 or 2 * sum(cells[1].startswith(" ") for cells in split) >= len(split):
+            return False
+        repeats = any(len(set(column)) < len(column) for column in zip(*split, strict=True))
+        return spreadsheet or repeats or self.separator == "\t"
+
+
+def find_layout(text: str, separators: list[str], wanted: Wanted) -> Layout:
+    head = text[:_HEAD_CHARACTERS]
+    layouts = [Layout(head, separator, wanted) for separator in separators]
+    return max(
+        layouts,
+        key=lambda each: (
+            each.has_known_names,
+            each.width > 1 and each.evenness,
+            each.separator == "," and each.width == 1,
+        ),
+    )
+
+
+def _first_rows(head: str, separator: str, quoting: bool) -> list[Row]:
+    lines = io.StringIO(head, newline="")
+    reader = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE)
+    rows, start = [], 0
+    for cells in islice(reader, 10 * _HEAD_ROWS):
+        # Cutting inside quotes is no evidence of a separator, unless it is a tab: TSV often has no quoting.
+        if any(map(str.strip, cells)) and (quoting or separator == "\t"):
+            rows.append(Row(start, reader.line_num, cells))
+        start = reader.line_num
+    return rows[:_HEAD_ROWS]
+
+
+def _usual_width(rows: list[Row]) -> int:
+    widths = Counter(len(row.cells) for row in rows if len(row.cells) > 1)
+    return widths.most_common(1)[0][0] if 2 * widths.total() >= len(rows) > 0 else 1
+
+
+def _evenness(rows: list[Row]) -> float:
+    """The share of rows that have the usual number of cells."""
+    width = _usual_width(rows)
+    return sum(len(row.cells) == width for row in rows) / len(rows) if rows else -1.0
+
+
+def _filled(row: Row) -> int:
+    return sum(bool(cell.strip()) for cell in row.cells)
+
+
+def _named_header(rows: list[Row], wanted: Wanted) -> Row | None:
+    """The row that holds the usual names, or those asked for. What stands above it is a title."""
+    usual = TEXT_NAMES | LABEL_NAMES
+    below_data = False
+    for at, row in enumerate(rows[:_MOST_TITLE_ROWS]):
+        keys = [name_key(cell[:200]) for cell in row.cells]
+        if len(keys) > 1:
+            if TEXT_NAMES.intersection(keys) and LABEL_NAMES.intersection(keys):
+                return row
+            if wanted.names and wanted.names <= set(keys):
+                return row
+            # One usual name is weaker: "question" or "review" may be a label, and "Comment, please" a text.
+            known = [place for place, key in enumerate(keys) if key in usual]
+            alone = _filled(row) == 1 and row.cells[0].strip()
+            if known and not below_data and not alone and _could_be_names(row) and _stands_out(rows[at:], known[0]):
+                return row
+        below_data |= _filled(row) > 1
+    return None
+
+
+def _could_be_names(row: Row) -> bool:
+    spaced_like_prose = row.cells[1].startswith(" ") and any(map(is_wordy, row.cells))
+    return not spaced_like_prose and all(
+        len(cell.split()) <= 4 and not re.search(r"[.!?。]$", cell) for cell in row.cells
+    )
+
+
+def _below(rows: list[Row], place: int) -> list[str]:
+    """A column's cells under the first row, leaving out copies of that row."""
+    cells = (row.cells[place] for row in rows[1:] if place < len(row.cells) and row.cells != rows[0].cells)
+    return [cell for cell in cells if cell.strip()]
+
+
+def _stands_out(rows: list[Row], place: int) -> bool:
+    return label_key(rows[0].cells[place]) not in map(label_key, _below(rows, place))
+
+
+def _unnamed_header(rows: list[Row], width: int) -> Row | None:
+    """The first full row, if it is unlike the rows under it."""
+    full = (at for at, row in enumerate(rows[:_MOST_TITLE_ROWS]) if _filled(row) > 1 and len(row.cells) >= width)
+    at = next(full, None)
+    if at is None or width == 1:
+        return None
+    rows, first = rows[at:], rows[at]
+    names = [cell for cell in first.cells if cell]
+    if names == [str(place) for place in range(len(names))]:  # pandas writes these for unnamed columns
+        return first
+    places = [place for place, cell in enumerate(first.cells) if cell.strip()]
+    if any(map(is_number, names)) or not all(_stands_out(rows, place) for place in places):
+        return None
+    for column in filter(None, (_below(rows, place) for place in places)):
+        counts = Counter(map(label_key, column))
+        labels_all_repeat = len(column) >= 6 and min(counts.values()) > 1
+        texts_under_words = not any(map(is_wordy, names)) and 4 * sum(map(is_wordy, column)) >= 3 * len(column) > 3
+        if all(map(is_number, column)) or (_could_be_names(first) and (labels_all_repeat or texts_under_words)):
+            return first
+    return None

@@ -1,0 +1,116 @@
+"""`read`: from a file or from rows in memory to a Dataset."""
+
+import os
+from collections import Counter
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from functools import partial
+from itertools import compress, count, repeat
+from pathlib import Path
+from typing import Any
+
+from textward.data.columns import Chosen, Column, Wanted, choose_columns
+from textward.data.dataset import IN_MEMORY, Dataset, Example
+from textward.data.files import from_file
+from textward.data.labels import LabelMap, refuse_several_labels, unify_labels, written_labels
+from textward.data.table import Table, from_memory, is_blank, quoted
+from textward.errors import InputError
+from textward.text.display import printable
+
+Source = str | os.PathLike[str] | Iterable[Any]
+
+
+def read(
+    source: Source,
+    *,
+    text_column: Column | Sequence[Column] | None = None,
+    pair_column: Column | None = None,
+    label_column: Column | None = None,
+    label_map: LabelMap | None = None,
+    labelled: bool = True,
+) -> Dataset:
+    """Read texts and labels from a CSV, TSV or JSON Lines file, rows in memory, a DataFrame or a datasets.Dataset.
+
+    A column is a name or a position from 0, and is found automatically where that is clear. Several text columns
+    are joined with a space. `label_map` renames labels. Rows with no text or no label are skipped and counted,
+    unless `labelled` is false: then no labels are needed and every row is kept.
+    """
+    text_columns = text_column if isinstance(text_column, list | tuple) else [text_column]
+    wanted = Wanted([column for column in text_columns if column is not None], pair_column, label_column, labelled)
+    try:
+        if isinstance(source, Dataset):
+            return _relabelled(source, label_map, labelled)
+        if isinstance(source, str | os.PathLike):
+            path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$book.csv")
+            return _dataset(from_file(path, wanted), path.name, wanted, label_map)
+        return _dataset(from_memory(source), IN_MEMORY, wanted, label_map)
+    except InputError as error:
+        where = os.fspath(source) if isinstance(source, str | os.PathLike) else "the data"
+        raise InputError(f"Cannot read {printable(where, 300)}: {error}") from None
+
+
+def _relabelled(data: Dataset, label_map: LabelMap | None, labelled: bool) -> Dataset:
+    labels = [example.label for example in data]
+    if not labels or (labelled and None in labels):
+        raise InputError("some of its rows have no label." if labels else "there are no rows of data.")
+    if not label_map:
+        return data
+    renamed = zip(data, unify_labels(labels, label_map), strict=True)
+    return replace(data, examples=[example._replace(label=label) for example, label in renamed])
+
+
+def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None) -> Dataset:
+    if not table.columns or not table.columns[0]:
+        raise InputError("there are no rows of data.")
+    chosen = choose_columns(table, wanted)
+    texts = _joined([_texts(table, position) for position in chosen.text])
+    pairs: Iterable[str | None] = repeat(None) if chosen.pair is None else _texts(table, chosen.pair)
+    labels: list[str | None] = [None] * len(texts)
+    if chosen.label is not None:
+        labels = written_labels(table.columns[chosen.label], table.class_names.get(chosen.label))
+    skipped = Counter(table.skipped)
+    if wanted.labelled:
+        usable = [label is not None and bool(text.strip()) for text, label in zip(texts, labels, strict=True)]
+        if not all(usable):
+            skipped += _skip_reasons(table, texts, usable)
+            texts, pairs, labels = (
+                list(compress(texts, usable)),
+                compress(pairs, usable),
+                list(compress(labels, usable)),
+            )
+        if not texts:
+            reasons = ", ".join(f"{reason}: {rows}" for reason, rows in skipped.items()) or "all are empty"
+            raise InputError(f"no row has both a text and a label ({reasons}). Check --text-column and --label-column.")
+        refuse_several_labels(labels)
+    rows = zip(count(), texts, pairs, unify_labels(labels, label_map))
+    examples: list[Any] = list(map(partial(tuple.__new__, Example), rows))  # twice as fast as Example(...)
+    return Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format)
+
+
+def _texts(table: Table, position: int) -> list[str]:
+    cells = table.columns[position]
+    if set(map(type, cells)) == {str}:
+        return cells
+    for number, cell in enumerate(cells, 1):
+        if hasattr(cell, "__len__") and not isinstance(cell, str):
+            raise InputError(
+                f"row {number} holds a {type(cell).__name__} in {table.title(position)}, not a text: {quoted(cell)}."
+            )
+    return [str(cell) if isinstance(cell, str) or not is_blank(cell) else "" for cell in cells]
+
+
+def _joined(columns: list[list[str]]) -> list[str]:
+    return columns[0] if len(columns) == 1 else [" ".join(filter(None, row)) for row in zip(*columns, strict=True)]
+
+
+def _skip_reasons(table: Table, texts: list[str], usable: list[bool]) -> Counter[str]:
+    """Wholly empty rows are not data, so they aren't counted."""
+    unusable = (row for row, is_usable in enumerate(usable) if not is_usable)
+    filled = (row for row in unusable if not all(is_blank(column[row]) for column in table.columns))
+    return Counter("no label" if texts[row].strip() else "no text" for row in filled)
+
+
+def _roles(table: Table, chosen: Chosen) -> dict[str, str]:
+    others = {"text_pair": chosen.pair, "label": chosen.label}
+    text = " + ".join(map(table.title, chosen.text))
+    return {"text": text} | {role: table.title(position) for role, position in others.items() if position is not None}
