@@ -1,0 +1,85 @@
+"""The examples that a page carries as JSON for its script to search and show."""
+
+import json
+from collections import Counter
+from collections.abc import Sequence
+from typing import NamedTuple, get_args
+
+from markupsafe import Markup
+
+from textward.audit.records import Outcome, Record
+from textward.report.excerpts import excerpt
+from textward.report.names import short_name
+from textward.report.wording import counted
+
+_BUDGET = 10_000_000
+"""Characters of JSON, about what a phone opens without a wait."""
+_OUTCOMES = get_args(Outcome)
+_ENDINGS = {
+    "exhausted": "every allowed edit that the search proposed failed",
+    "edit_limit": "the search reached the limit on edits",
+    "budget": "the query budget ran out",
+    "no_candidates": "no edit was available to try",
+}
+
+
+class Examples(NamedTuple):
+    json: Markup
+    held: int
+    classes: list[str]
+    """An example gives its class as a position here, since shortened names may coincide."""
+
+
+def embedded_examples(records: Sequence[Record], budget: int = _BUDGET) -> Examples:
+    """As many records as fit in `budget`, the fooled first."""
+    classes = {name: index for index, name in enumerate(sorted({record.label for record in records}))}
+    held = []
+    for record in _in_turns(records):
+        entry = json.dumps(_example(record, classes[record.label]), ensure_ascii=False, separators=(",", ":"))
+        entry = entry.replace("<", "\\u003c")  # the only character that can end a script element
+        budget -= len(entry)
+        if budget < 0:
+            break
+        held.append((_OUTCOMES.index(record.outcome), record.row, entry))
+    return Examples(Markup(f"[{','.join(entry for *_, entry in sorted(held))}]"), len(held), list(classes))
+
+
+def _in_turns(records: Sequence[Record]) -> list[Record]:
+    """One of each class and outcome, then another of each, so that a cut leaves every filter something to show."""
+    taken: Counter[tuple[str, str]] = Counter()
+
+    def turn(record: Record) -> int:
+        taken[record.label, record.outcome] += 1
+        return taken[record.label, record.outcome]
+
+    return sorted(records, key=turn)
+
+
+def _example(record: Record, label: int) -> dict[str, object]:
+    fields = {"text": record.text, "text_pair": record.text_pair}
+    answer = record.adversarial_prediction if record.outcome == "fooled" else record.prediction
+    return {
+        "row": record.row,
+        "outcome": record.outcome,
+        "label": label,
+        "answer": None if answer is None else short_name(answer),
+        "fields": [
+            excerpt(text, [edit for edit in record.edits if edit.field == field])
+            for field, text in fields.items()
+            if text is not None
+        ],
+        "detail": _detail(record),
+    }
+
+
+def _detail(record: Record) -> str:
+    queries = "1 query" if record.queries == 1 else f"{record.queries:,} queries"
+    match record.outcome:
+        case "fooled":
+            return f"{counted(len(record.edits), 'edit')} by {short_name(record.attack or 'an attack')} · {queries}"
+        case "survived":
+            return f"{queries} · {_ENDINGS.get(record.stopped, record.stopped)}"
+        case "misclassified":
+            return "Wrong before any edit, so not attacked"
+        case "error":
+            return short_name(record.error or "The model gave no answer", 300)

@@ -1,0 +1,67 @@
+"""A text cut into pieces around its edits, and shortened if it is long."""
+
+from collections.abc import Sequence
+from typing import NotRequired, TypedDict
+
+from textward.audit.records import WordEdit
+from textward.report.names import foreign_characters, one_line, short_name
+
+WHOLE_TEXT = 1000
+"""Texts up to this many characters are shown whole."""
+_CONTEXT = 100
+_MOST_EDITS = 50
+_LONGEST_WORD = 200
+
+
+class Change(TypedDict):
+    old: str
+    new: str
+    characters: str
+
+
+class Gap(TypedDict):
+    skipped: int
+    edits: NotRequired[int]
+
+
+Piece = str | Change | Gap
+
+
+def excerpt(text: str, edits: Sequence[WordEdit]) -> list[Piece]:
+    """The unchanged stretches of `text`, its changes, and a gap wherever something is left out."""
+    edits = sorted(edits, key=lambda edit: (edit.start, edit.end))
+    whole = len(text) <= WHOLE_TEXT
+    if whole and not edits:
+        return [one_line(text)]
+    if not edits:
+        return [one_line(text[:WHOLE_TEXT]), Gap(skipped=len(text) - WHOLE_TEXT)]
+    shown = edits if whole else edits[:_MOST_EDITS]
+    context = WHOLE_TEXT if whole else _CONTEXT
+    pieces: list[Piece] = []
+    copied = 0
+    for edit in shown:
+        pieces += _stretch(text[copied : edit.start], head=context if pieces else 0, tail=context)
+        pieces.append(change(text[edit.start : edit.end], edit.new))
+        copied = edit.end
+    if len(shown) < len(edits):
+        return [*pieces, Gap(skipped=len(text) - copied, edits=len(edits) - len(shown))]
+    return pieces + _stretch(text[copied:], head=context, tail=0)
+
+
+def change(old: str, new: str) -> Change:
+    return Change(old=_word(old), new=_word(new), characters=foreign_characters(old, new))
+
+
+def _word(word: str) -> str:
+    if len(word) <= _LONGEST_WORD:
+        return one_line(word)
+    return f"{short_name(word)} ⟨shortened from {len(word):,} characters⟩"
+
+
+def _stretch(text: str, head: int, tail: int) -> list[Piece]:
+    """Unchanged text, of which the first `head` and last `tail` characters are kept."""
+    skipped = len(text) - head - tail
+    pieces: list[Piece] = [text]
+    if skipped > _CONTEXT // 2:
+        pieces = [text[:head], Gap(skipped=skipped), text[head + skipped :]]
+    return [one_line(piece) if isinstance(piece, str) else piece for piece in pieces if piece]

@@ -1,0 +1,89 @@
+"""Self-contained HTML pages for an audit and for a comparison."""
+
+from base64 import b64encode
+from collections import Counter
+from functools import cache
+from hashlib import sha256
+from importlib.resources import files
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from markupsafe import Markup
+
+from textward.audit.records import Comparison, Run
+from textward.report import tallies, wording
+from textward.report.chart import curve
+from textward.report.examples import embedded_examples
+from textward.report.excerpts import WHOLE_TEXT, change
+from textward.report.names import short_name
+
+_LONGEST_VALUE = 2000
+
+
+def audit_page(run: Run) -> str:
+    steps = tallies.accuracy_by_edits(run)
+    return _render(
+        "audit.html",
+        script=_asset("examples.js"),
+        run=run,
+        outcomes=Counter(record.outcome for record in run.records),
+        survivors=Counter(record.stopped for record in run.records if record.outcome == "survived"),
+        curve=curve(steps) if steps else None,
+        classes=sorted(
+            run.summary.classes.items(),
+            key=lambda item: (item[1].accuracy_under_attack is None, item[1].accuracy_under_attack),
+        ),
+        attacks=tallies.attack_results(run),
+        words=tallies.exploited_words(run.records),
+        examples=embedded_examples(run.records),
+        whole_text=WHOLE_TEXT,
+    )
+
+
+def comparison_page(comparison: Comparison) -> str:
+    classes = list(dict.fromkeys(name for run in comparison.runs for name in run.classes))
+    return _render("comparison.html", script=None, comparison=comparison, classes=classes)
+
+
+def _render(template: str, script: Markup | None, **values: object) -> str:
+    style = _asset("page.css")
+    policy = (
+        f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+        "img-src data:; base-uri 'none'; form-action 'none'"
+    )
+    return _environment().get_template(template).render(values, style=style, script=script, policy=Markup(policy))
+
+
+def _asset(name: str) -> Markup:
+    return Markup((files("textward.report") / "templates" / name).read_text(encoding="utf-8"))
+
+
+def _source(code: str | None) -> str:
+    """The Content-Security-Policy source that allows exactly this inline code."""
+    return f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'" if code else "'none'"
+
+
+def _tamed(value: object) -> object:
+    """Applied to all that a template prints, so that no field can be forgotten."""
+    return short_name(value, _LONGEST_VALUE) if isinstance(value, str) and not isinstance(value, Markup) else value
+
+
+@cache
+def _environment() -> Environment:
+    environment = Environment(
+        loader=PackageLoader("textward.report"),
+        autoescape=True,
+        finalize=_tamed,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+        lstrip_blocks=True,
+    )
+    environment.globals.update(wording=wording, change=change)
+    environment.filters.update(
+        percent=wording.percent,
+        percent_range=wording.percent_range,
+        counted=wording.counted,
+        short_name=short_name,
+        position=lambda share: f"{share:.2%}",
+        number=lambda value, digits=0: "n/a" if value is None else f"{value:,.{digits}f}",
+    )
+    return environment

@@ -1,0 +1,173 @@
+"""Runs and comparisons built by hand."""
+
+import random
+
+from textward.audit.records import (
+    ComparedRun,
+    Comparison,
+    Engine,
+    Figures,
+    Notice,
+    Population,
+    Record,
+    Run,
+    Settings,
+    Summary,
+    WordEdit,
+)
+from textward.audit.statistics import paired_difference, record_weights, weighted_mean, wilson_interval
+
+SETTINGS = Settings(
+    model="distilbert/distilbert-base-uncased-finetuned-sst-2-english",
+    model_fingerprint="5d41402abc4b2a76",
+    classes=["negative", "positive"],
+    thresholds={},
+    max_length=128,
+    precision="auto",
+    data="reviews.csv",
+    data_fingerprint="7d793037a0760186",
+    examples=200,
+    seed=0,
+    attacks=["gradient", "greedy", "beam"],
+    limits="standard",
+    limits_version=1,
+    max_changed=0.2,
+    max_queries=2000,
+    protect=[],
+    lexicon="wordnet",
+    lexicon_fingerprint="9e107d9d372bb682",
+    sentence_encoder="sentence-transformers/all-MiniLM-L6-v2",
+)
+HOSTILE = [
+    "</script><script>window.ran = true</script>",
+    '"><img src="x.png" onerror="window.ran = true"><!--<script>',
+    "</title></style></option></select><svg onload='window.ran = true'>",
+    "{{ 7 * 191 }} {% raw %} ${7 * 191}",
+    "\u202eevil\u2067 שלום\u2028",
+    "lone \ud800 and nul \x00",
+    "z" + "\u0301\u0316" * 500,
+    "line\n" * 400,
+    "W" * 1_000_000,
+]
+
+
+def record(outcome="survived", text="a fine film", label="positive", **changes):
+    stopped = "exhausted" if outcome == "survived" else outcome
+    prediction = {"misclassified": "negative" if label == "positive" else "positive", "error": None}.get(outcome, label)
+    fields = {"row": 0, "prediction": prediction, "queries": 10, "forward_passes": 8, "stopped": stopped} | changes
+    return Record(text=text, label=label, outcome=outcome, **fields)
+
+
+def edit(text, old, new, field="text"):
+    return WordEdit(field=field, start=text.index(old), end=text.index(old) + len(old), new=new)
+
+
+def fooled(text="a fine film", swaps=(("fine", "fien"),), label="positive", **changes):
+    fields = {
+        "attack": "gradient",
+        "adversarial_prediction": "negative" if label == "positive" else "positive",
+        "edits": [edit(text, old, new) for old, new in swaps],
+    }
+    return record("fooled", text, label, **fields | changes)
+
+
+def figures(records, weights):
+    def share(*outcomes):
+        return weighted_mean([record.outcome in outcomes for record in records], weights)
+
+    clean, attacked = share("fooled", "survived"), share("survived")
+    return Figures(
+        examples=len(records),
+        clean_accuracy=clean,
+        accuracy_under_attack=attacked,
+        interval=wilson_interval(attacked, weights) if records else None,
+        attack_success_rate=share("fooled") / clean if clean else None,
+        mean_queries=weighted_mean([record.queries for record in records], weights) if clean else None,
+        errors=sum(record.outcome == "error" for record in records),
+    )
+
+
+def run_of(records, class_rows=None, left_out=0, warnings=(), **settings):
+    """A run of `records`, weighted if `class_rows` is given."""
+    records = [record.model_copy(update={"row": row}) for row, record in enumerate(records)]
+    groups = {name: [] for name in class_rows or {}}
+    for record in records:
+        groups.setdefault(record.label, []).append(record)
+    rows = class_rows or {name: len(group) for name, group in groups.items()}
+    population = Population(class_rows=rows, left_out=left_out, weighted=bool(class_rows))
+    classes = {name: figures(group, [1.0] * len(group)) for name, group in groups.items()}
+    sampled = [name for name in classes if groups[name]]
+    summary = Summary(
+        **dict(figures(records, record_weights(records, population))),
+        seconds=41.3,
+        classes=classes,
+        weakest_class=min(sampled, key=lambda name: classes[name].accuracy_under_attack, default=None),
+        left_out=left_out,
+        warnings=list(warnings),
+    )
+    engine = Engine(name="bfloat16", device="cpu", tolerance=0.25)
+    versions = {"textward": "0.1.0", "torch": "2.6.0"}
+    return Run(SETTINGS.model_copy(update=settings), population, engine, versions, summary, records)
+
+
+def typical_run(examples=200, survival=0.2, **options):
+    """Reviews, with every outcome but errors and every kind of edit."""
+    draw = random.Random(0)
+    swaps = {
+        "positive": {"warm": "wram", "clever": "clеver", "moving": "stirring", "best": "bset", "funny": "comic"},
+        "negative": {"dull": "duII", "tired": "weary", "terrible": "tеrrible", "worst": "wrost", "mess": "muddle"},
+    }
+    texts = {
+        "positive": "A warm, clever and moving story, with the best cast of the year and a funny last act.",
+        "negative": "A dull, tired sequel with a terrible script; the worst of the series and a mess to the end.",
+    }
+    records = []
+    for _ in range(examples):
+        label, luck = draw.choice(list(texts)), draw.random()
+        changed = draw.sample(list(swaps[label].items()), draw.choices([1, 2, 3, 4, 5], [9, 6, 3, 2, 1])[0])
+        attack = draw.choices(SETTINGS.attacks, [7, 2, 1])[0]
+        if luck > 0.91:
+            records.append(record("misclassified", texts[label], label))
+        elif luck < survival:
+            records.append(record("survived", texts[label], label, queries=640))
+        else:
+            records.append(fooled(texts[label], changed, label, attack=attack, queries=30 * len(changed)))
+    return run_of(records, **options)
+
+
+def hostile_run(text):
+    """A run with `text` wherever a user's words can reach."""
+    whole = [WordEdit(field=field, start=0, end=len(text), new=text + "!") for field in ("text", "text_pair")]
+    records = [
+        fooled(text, (), text, text_pair=text, edits=whole, attack=text, adversarial_prediction=text),
+        fooled(f"{text} good {text}", [(" good ", text)], text),
+        record("survived", text, text),
+        record("error", text, text, error=text),
+    ]
+    names = dict.fromkeys(["model", "data", "lexicon", "sentence_encoder", "limits"], text)
+    lists = {name: [text] for name in ["classes", "attacks", "protect"]}
+    return run_of(records, warnings=[Notice(code=text, message=text)], thresholds={text: 0.5}, **names, **lists)
+
+
+def comparison_of(runs, unpaired=0):
+    """A comparison of `runs`, a dictionary by name."""
+    first = next(iter(runs.values()))
+
+    def difference(run, *outcomes):
+        before, after = ([record.outcome in outcomes for record in side.records] for side in (first, run))
+        return None if run is first else paired_difference(before, after, record_weights(run.records, run.population))
+
+    compared = [
+        ComparedRun(
+            run=name,
+            model=run.settings.model,
+            figures=run.summary,
+            classes=run.summary.classes,
+            warnings=run.summary.warnings,
+            clean_difference=difference(run, "fooled", "survived"),
+            difference=difference(run, "survived"),
+        )
+        for name, run in runs.items()
+    ]
+    shared = first.settings.model_dump(include={"data", "attacks", "limits"})
+    return Comparison(examples=len(first.records), unpaired=unpaired, runs=compared, **shared)
