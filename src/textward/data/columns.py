@@ -58,7 +58,11 @@ def is_number(cell: str) -> bool:
 
 def is_wordy(cell: str) -> bool:
     """Several words, or a run of a script that is written without spaces."""
-    return " " in cell.strip() or (len(cell) > 4 and cell[2] >= "\u0e00")
+    return " " in cell.strip() or (len(cell) > 4 and max(cell) >= "\u0e00")
+
+
+def is_sentence(cell: str) -> bool:
+    return len(re.findall(r"\w+", cell)) > 2
 
 
 class _Profile:
@@ -96,7 +100,7 @@ class _Profile:
         if self.repeats or not 0 < len(self.cells) <= 10:
             return self.repeats
         counts = len(self.cells) > 3 and self.mostly(is_number)
-        return not counts and not self.mostly(lambda cell: len(cell.split()) > 2)
+        return not counts and not self.mostly(is_sentence)
 
 
 def choose_columns(table: Table, wanted: Wanted) -> Chosen:
@@ -141,7 +145,7 @@ def _text_candidates(free: list[_Profile]) -> list[_Profile]:
     return named or _narrow(
         usable,
         lambda each: each.mostly(is_wordy),
-        lambda each: not each.repeats,
+        lambda each: not each.repeats or each.mostly(is_sentence),  # premises repeat, and are texts all the same
         lambda each: not TEXT_NAMES.isdisjoint(each.name.split("_")),
     )
 

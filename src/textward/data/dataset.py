@@ -10,7 +10,7 @@ from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple, overload
 
 IN_MEMORY = "in-memory data"
-_WHOLE_NUMBER = re.compile(r"(?:\+?([1-9][0-9]*)|(-[1-9][0-9]*)|[+-]?(0))(?:\.0*)?")
+_WHOLE_NUMBER = re.compile(r"(?:\+?([1-9][0-9]*)|(-[1-9][0-9]*)|[+-]?(0))(?:\.0*)?(?:[eE]\+00)?")
 
 
 class Example(NamedTuple):

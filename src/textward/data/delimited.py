@@ -1,7 +1,6 @@
 """CSV, TSV and plain lines, read strictly: a row that doesn't fit stops the reading and is named."""
 
 import csv
-import io
 import re
 import threading
 from collections import Counter
@@ -10,7 +9,7 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 
 from textward.data.columns import TEXT_NAMES, Wanted, name_key
-from textward.data.layout import SEPARATORS, Layout, find_layout
+from textward.data.layout import SEPARATORS, Layout, find_layout, lines_of
 from textward.data.table import Table, quoted
 from textward.errors import InputError
 
@@ -61,20 +60,17 @@ def _has_quoted_cells(text: str) -> bool:
     cells = whole_cell.findall(text)
     if sum(cell.count('"') + 2 for cell in cells) != text.count('"'):
         return False
-    needed = any(re.search(r'["\t\r\n,]', cell) for cell in cells)  # Excel also quotes commas
-    return needed or (len(cells) >= len(re.findall(r"\S[^\r\n]*", text)) - 1 and len(cells) > 1)
-
-
-def _lines(text: str) -> io.StringIO:
-    """Lines with their endings. A bare CR ends a line only if the first line ends so; U+0085 and U+2028 never do."""
-    return io.StringIO(text, newline="" if re.match(r"[^\r\n]*+\r(?!\r*\n)", text) else "\n")
+    if any(re.search(r'["\t\r\n]', cell) for cell in cells):
+        return True
+    like_excel = all("," in cell for cell in cells) and "," not in whole_cell.sub("", text)  # it also quotes commas
+    return like_excel or len(cells) >= max(2, len(re.findall(r"\S[^\r\n]*", text)) - 1)
 
 
 def _cut(text: str, layout: Layout, quoting: bool) -> Table:
     separator, width, header = layout.separator, layout.width, layout.header
     first_line = header.end if header else 0
     padded = bool(header and all(name.startswith(" ") for name in header.cells[1:]))  # "label, text"
-    lines = islice(_lines(text), first_line, None)
+    lines = islice(lines_of(text), first_line, None)
     reader = csv.reader(lines, delimiter=separator, strict=True, skipinitialspace=padded)
     rows = reader if quoting else (line.rstrip("\r\n").split(separator) for line in lines)
     names = header.cells if header else None
@@ -120,7 +116,7 @@ def _fitted(row: list[str], layout: Layout, line: int) -> list[str | None]:
 
 def _check_for_swallowed_rows(text: str, separator: str, spans: list[range], columns: list[list[str | None]]) -> None:
     """Two stray quotes make one valid cell of all that lies between. Its lines then look like rows, labels and all."""
-    lines = list(_lines(text)) if spans else []
+    lines = list(lines_of(text)) if spans else []
     seen: list[set[str | None]] = []
     for span in spans:
         rows = [lines[at].rstrip("\r\n").split(separator) for at in span if lines[at].strip()]
@@ -133,10 +129,10 @@ def _check_for_swallowed_rows(text: str, separator: str, spans: list[range], col
 def _one_column(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
     """One text a line. An empty line between texts is a row, so that answers line up with the file."""
     text = text.rstrip("\r\n")
-    texts = [line.rstrip("\r\n") for line in _lines(text)]
+    texts = [line.rstrip("\r\n") for line in lines_of(text)]
     if spreadsheet:
         with suppress(csv.Error):  # quotes that are not a writer's belong to the texts
-            texts = [",".join(row) for row in csv.reader(_lines(text), strict=True)]
+            texts = [",".join(row) for row in csv.reader(lines_of(text), strict=True)]
     first = next((at for at, cell in enumerate(texts) if cell.strip()), None)
     if first is not None and name_key(texts[first]) in wanted.names | (TEXT_NAMES if spreadsheet else set()):
         return Table([texts[first + 1 :]], [texts[first].strip()], f"one text a line, header on line {first + 1}")

@@ -70,10 +70,13 @@ def _decode(content: bytes) -> tuple[str, str]:
     for start, kind in _OTHER_FORMATS.items():
         if content.startswith(start):
             raise InputError(f"this is {kind}. textward reads {_FORMATS}.")
-    match = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, preemptive_behaviour=False).best()
+    matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
+    # Not .best(): it prefers tidy text, and would turn UTF-8 that holds a look-alike letter into cp1252 garble.
+    match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     text = str(match or "")
     head = text[:4096]
-    if match is None or len(_CONTROL.findall(head)) > max(4, len(head) // 5):
+    binary = len(_CONTROL.findall(head)) > max(4, len(head) // 5)
+    if match is None or binary or (match.encoding == "cp1252" and match.chaos > 0.5):
         raise InputError(f"this is binary, or text in an unknown encoding. Save it as {_FORMATS} in UTF-8.")
     if not _VISIBLE.search(text):
         raise InputError("the file is empty.")

@@ -21,7 +21,13 @@ def written_labels(cells: Sequence[Any], class_names: Sequence[str] | None = Non
     if set(map(type, cells)) <= {str}:
         written = {cell: cell.strip() or None for cell in set(cells)}
         return list(map(written.__getitem__, cells))
-    return [None if is_blank(cell) else str(cell).strip() for cell in cells]
+    return list(map(_written, cells))
+
+
+def _written(cell: Any) -> str | None:
+    if isinstance(cell, tuple | set):
+        return str(list(cell))
+    return None if is_blank(cell) else str(cell).strip()
 
 
 def refuse_several_labels(labels: Sequence[str | None]) -> None:
@@ -43,7 +49,7 @@ def refuse_several_labels(labels: Sequence[str | None]) -> None:
 
 def unify_labels(labels: Sequence[str | None], label_map: LabelMap | None) -> list[str | None]:
     """Give every label its commonest spelling, or the name that `label_map` has for it."""
-    counts = Counter(label for label in labels if label is not None)
+    counts = {label: count for label, count in Counter(labels).items() if label is not None}
     spellings: Counter[str] = Counter()
     for label, count in counts.items():
         spellings[label_spelling(label)] += count

@@ -4,7 +4,9 @@ import csv
 import io
 import re
 from collections import Counter
-from itertools import islice
+from collections.abc import Iterator
+from contextlib import suppress
+from itertools import chain, islice
 from typing import NamedTuple
 
 from textward.data.columns import LABEL_NAMES, TEXT_NAMES, Wanted, is_number, is_wordy, name_key
@@ -12,8 +14,9 @@ from textward.data.dataset import label_key
 
 # On a tie the earlier one wins: a text is likelier to hold a comma than a tab.
 SEPARATORS = {"\t": "tab", "|": "pipe", ";": "semicolon", ",": "comma"}
+_BLOCK = re.compile(r"(?s:.{1,65536})[^\n]*\n?")  # whole lines; StringIO takes four bytes a character
 _HEAD_CHARACTERS = 2_000_000
-_HEAD_ROWS = 300
+_HEAD_LINES = 1000
 _MOST_TITLE_ROWS = 20
 
 
@@ -28,7 +31,7 @@ class Layout:
 
     def __init__(self, text: str, separator: str, wanted: Wanted) -> None:
         self.separator = separator
-        self.rows = max((_first_rows(text, separator, quoting) for quoting in (True, False)), key=_evenness)
+        self.rows = _first_rows(text, separator)
         self.width = _usual_width(self.rows)
         named = _named_header(self.rows, wanted)
         self.has_known_names = named is not None
@@ -36,7 +39,10 @@ class Layout:
         if self.header:
             self.rows = [row for row in self.rows if row.start >= self.header.start]
             self.width = len(self.header.cells)
-        self.evenness = _evenness(self.rows)
+        elif self.rows and name_key(separator.join(self.rows[0].cells)) in TEXT_NAMES | wanted.names:
+            self.width = 1  # under a header of one name, separators can only be punctuation
+        self.evenness = _evenness(self.rows) if self.width > 1 else 0.0
+        self.fit = (-named.start if named else -_HEAD_LINES, self.evenness)  # known names first, the higher the better
 
     def is_table(self, spreadsheet: bool) -> bool:
         """Whether these are columns, rather than one text a line with punctuation in it."""
@@ -52,26 +58,29 @@ class Layout:
 def find_layout(text: str, separators: list[str], wanted: Wanted) -> Layout:
     head = text[:_HEAD_CHARACTERS]
     layouts = [Layout(head, separator, wanted) for separator in separators]
-    return max(
-        layouts,
-        key=lambda each: (
-            each.has_known_names,
-            each.width > 1 and each.evenness,
-            each.separator == "," and each.width == 1,
-        ),
-    )
+    return max(layouts, key=lambda each: each.fit)
 
 
-def _first_rows(head: str, separator: str, quoting: bool) -> list[Row]:
-    lines = io.StringIO(head, newline="")
-    reader = csv.reader(lines, delimiter=separator, quoting=csv.QUOTE_MINIMAL if quoting else csv.QUOTE_NONE)
+def lines_of(text: str) -> Iterator[str]:
+    """Lines with their endings. A bare CR ends a line only if the first line ends so; U+0085 and U+2028 never do."""
+    newline = "" if re.match(r"[^\r\n]*+\r(?!\r*\n)", text) else "\n"
+    return chain.from_iterable(io.StringIO(block[0], newline) for block in _BLOCK.finditer(text))
+
+
+def _first_rows(head: str, separator: str) -> list[Row]:
+    reader = csv.reader(lines_of(head), delimiter=separator)
     rows, start = [], 0
-    for cells in islice(reader, 10 * _HEAD_ROWS):
-        # Cutting inside quotes is no evidence of a separator, unless it is a tab: TSV often has no quoting.
-        if any(map(str.strip, cells)) and (quoting or separator == "\t"):
+    with suppress(csv.Error):  # the full reading reports it
+        for cells in islice(reader, _HEAD_LINES):
             rows.append(Row(start, reader.line_num, cells))
-        start = reader.line_num
-    return rows[:_HEAD_ROWS]
+            start = reader.line_num
+    readings = [rows]
+    if separator == "\t" or head.count('"') % 2:  # quotes may be mere text, and would then hide the rows
+        lines = enumerate(islice(lines_of(head), _HEAD_LINES))
+        readings.append(
+            [Row(at, at + 1, [cell.strip('"\r\n') for cell in line.split(separator)]) for at, line in lines]
+        )
+    return max(([row for row in rows if _filled(row)] for rows in readings), key=_evenness)
 
 
 def _usual_width(rows: list[Row]) -> int:
@@ -82,7 +91,7 @@ def _usual_width(rows: list[Row]) -> int:
 def _evenness(rows: list[Row]) -> float:
     """The share of rows that have the usual number of cells."""
     width = _usual_width(rows)
-    return sum(len(row.cells) == width for row in rows) / len(rows) if rows else -1.0
+    return sum(len(row.cells) == width for row in rows) / len(rows) if width > 1 else 0.0
 
 
 def _filled(row: Row) -> int:
@@ -103,7 +112,9 @@ def _named_header(rows: list[Row], wanted: Wanted) -> Row | None:
             # One usual name is weaker: "question" or "review" may be a label, and "Comment, please" a text.
             known = [place for place, key in enumerate(keys) if key in usual]
             alone = _filled(row) == 1 and row.cells[0].strip()
-            if known and not below_data and not alone and _could_be_names(row) and _stands_out(rows[at:], known[0]):
+            prose = known == [0] and row.cells[1].startswith(" ") and not wanted.labelled
+            doubtful = below_data or alone or prose or (at > 0 and _usual_width(rows) == 1)
+            if known and not doubtful and _could_be_names(row) and _stands_out(rows[at:], known[0]):
                 return row
         below_data |= _filled(row) > 1
     return None
@@ -139,7 +150,9 @@ def _unnamed_header(rows: list[Row], width: int) -> Row | None:
     places = [place for place, cell in enumerate(first.cells) if cell.strip()]
     if any(map(is_number, names)) or not all(_stands_out(rows, place) for place in places):
         return None
-    for column in filter(None, (_below(rows, place) for place in places)):
+    for column in (_below(rows, place) for place in places):
+        if not column:
+            return first if len(rows) > 2 and _could_be_names(first) else None
         counts = Counter(map(label_key, column))
         labels_all_repeat = len(column) >= 6 and min(counts.values()) > 1
         texts_under_words = not any(map(is_wordy, names)) and 4 * sum(map(is_wordy, column)) >= 3 * len(column) > 3

@@ -1,10 +1,10 @@
 """`read`: from a file or from rows in memory to a Dataset."""
 
+import gc
 import os
 from collections import Counter
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
-from functools import partial
 from itertools import compress, count, repeat
 from pathlib import Path
 from typing import Any
@@ -35,7 +35,8 @@ def read(
     are joined with a space. `label_map` renames labels. Rows with no text or no label are skipped and counted,
     unless `labelled` is false: then no labels are needed and every row is kept.
     """
-    text_columns = text_column if isinstance(text_column, list | tuple) else [text_column]
+    several = isinstance(text_column, Sequence) and not isinstance(text_column, str)
+    text_columns: Any = text_column if several else [text_column]
     wanted = Wanted([column for column in text_columns if column is not None], pair_column, label_column, labelled)
     try:
         if isinstance(source, Dataset):
@@ -70,8 +71,8 @@ def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None
         labels = written_labels(table.columns[chosen.label], table.class_names.get(chosen.label))
     skipped = Counter(table.skipped)
     if wanted.labelled:
-        usable = [label is not None and bool(text.strip()) for text, label in zip(texts, labels, strict=True)]
-        if not all(usable):
+        if not (all(labels) and all(map(str.strip, texts))):
+            usable = [bool(label and text.strip()) for text, label in zip(texts, labels, strict=True)]
             skipped += _skip_reasons(table, texts, usable)
             texts, pairs, labels = (
                 list(compress(texts, usable)),
@@ -82,9 +83,19 @@ def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None
             reasons = ", ".join(f"{reason}: {rows}" for reason, rows in skipped.items()) or "all are empty"
             raise InputError(f"no row has both a text and a label ({reasons}). Check --text-column and --label-column.")
         refuse_several_labels(labels)
-    rows = zip(count(), texts, pairs, unify_labels(labels, label_map))
-    examples: list[Any] = list(map(partial(tuple.__new__, Example), rows))  # twice as fast as Example(...)
+    examples = _examples(zip(count(), texts, pairs, unify_labels(labels, label_map)))
     return Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format)
+
+
+def _examples(rows: Iterable[tuple[int, str, str | None, str | None]]) -> list[Example]:
+    """The garbage collector is paused: it would walk the growing list again and again, a third of the reading time."""
+    collecting = gc.isenabled()
+    gc.disable()
+    try:
+        return list(map(Example._make, rows))
+    finally:
+        if collecting:
+            gc.enable()
 
 
 def _texts(table: Table, position: int) -> list[str]:
