@@ -64,7 +64,7 @@ def particulars(run: Run) -> list[str]:
     if summary.interval:
         low, high = map(percent, summary.interval)
         sentences.append(
-            f"Judging by {counted(summary.examples, 'example')}, accuracy under these attacks on texts like them "
+            f"Judging by {counted(summary.examples, 'example')}, the true accuracy under these attacks "
             f"is likely between {low} and {high} (95% interval)."
         )
     if summary.weakest_class is not None:
@@ -93,9 +93,8 @@ def allowed_edits(settings: Settings) -> str:
 def caveats(run: Run) -> list[str]:
     sentences = []
     if run.population.weighted:
-        rows = counted(sum(run.population.class_rows.values()), "row")
         sentences.append(
-            f"Small classes were sampled beyond their share, so overall figures are weighted back to the file's {rows}."
+            "Small classes were sampled beyond their share, so overall figures are weighted back to the file."
         )
     if run.summary.left_out:
         sentences.append(f"The audit left out {counted(run.summary.left_out, 'row')} that the model was trained on.")

@@ -6,6 +6,9 @@ const [search, outcome, label] = ["search", "outcome", "class"].map(byId);
 const examples = JSON.parse(byId("records").textContent);
 const number = (value) => value.toLocaleString("en");
 const folded = (text) => text.toLowerCase().replace(/[\s↵]+/g, " ");
+// The texts have their unseen characters spelled out, so a pasted search must too.
+const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+const spelled = (text) => text.replace(UNSEEN, (found) => `⟨U+${found.codePointAt(0).toString(16).padStart(4, "0")}⟩`);
 let matches = examples;
 let first = 0;
 
@@ -66,7 +69,7 @@ function show(start) {
 }
 
 function filter() {
-  const wanted = folded(search.value).trim();
+  const wanted = folded(spelled(search.value)).trim();
   matches = examples.filter(
     (example) =>
       (!outcome.value || example.outcome === outcome.value) &&

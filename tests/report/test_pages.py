@@ -1,0 +1,189 @@
+"""The pages as a reader meets them, in a real browser."""
+
+import os
+import shutil
+
+import pytest
+from playwright.sync_api import sync_playwright
+from report.runs import HOSTILE, comparison_of, edit, fooled, hostile_run, record, run_of, typical_run
+
+from textward.audit.records import Notice
+from textward.report.pages import audit_page, comparison_page
+
+BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"]
+FLAGS = [
+    "--disable-gpu",
+    "--disable-quic",
+    "--no-first-run",
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+]
+WARNING = Notice(code="budget_spent", message="The query budget ran out on 12 examples.")
+
+
+@pytest.fixture(scope="module")
+def browser():
+    path = next(filter(None, map(shutil.which, BROWSERS)), None)
+    if path is None:
+        (pytest.fail if "CI" in os.environ else pytest.skip)("No Chromium or Chrome is on PATH.")
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(executable_path=path, args=FLAGS)
+
+
+@pytest.fixture
+def visit(browser, tmp_path):
+    """Opens a page. Every page must fit a phone and a desktop, log nothing and request nothing."""
+    page = browser.new_page()
+    file = tmp_path / "report.html"
+    problems = []
+    page.on("console", lambda message: problems.append(message.text))
+    page.on("pageerror", lambda error: problems.append(error))
+    page.on("request", lambda request: request.url == file.as_uri() or problems.append(request.url))
+
+    def open_page(html):
+        file.write_bytes(html.encode("utf-8"))
+        page.goto(file.as_uri())
+        for width in (320, 870, 1200):
+            page.set_viewport_size({"width": width, "height": 750})
+            assert page.evaluate("document.documentElement.scrollWidth") <= width
+        return page
+
+    yield open_page
+    page.close()
+    assert problems == []
+
+
+def texts(page, selector):
+    return page.locator(selector).all_text_contents()
+
+
+def rows(page, section):
+    return [" ".join(row.split()) for row in page.locator(f"{section} tbody tr").all_inner_texts()]
+
+
+def test_the_first_screen_holds_the_headline_warnings_figures_and_chart(visit):
+    page = visit(audit_page(typical_run(warnings=[WARNING])))
+    for part in ("h1", "#warnings", ".figures", "#curve"):
+        box = page.locator(part).bounding_box()
+        assert box["y"] + box["height"] <= 750
+    assert WARNING.message in page.inner_text("#warnings")
+
+
+def test_the_figures_of_a_worked_example(visit):
+    records = [record(label="ham", stopped="budget"), fooled(label="ham", attack="beam")]
+    records += [fooled(label="spam"), record("error", label="spam")]
+    page = visit(audit_page(run_of(records, class_rows={"ham": 1800, "spam": 200})))
+    assert texts(page, ".figures dt + dd") == ["95.0%", "45.0%", "52.6%", "10.0"]
+    assert texts(page, "#curve .value") == ["95.0%", "45.0%"]
+    assert rows(page, "#classes") == [
+        "spam weakest 0% 0% to 65.8% 50.0% 100% 2 200 1",
+        "ham 50.0% 9.5% to 90.5% 100% 50.0% 2 1,800 0",
+    ]
+    assert rows(page, "#attacks") == ["gradient 3 1 90.0% 1.0", "greedy 2 0 90.0% n/a", "beam 2 1 45.0% 1.0"]
+    assert "the query budget ran out on 1" in page.inner_text("#attacks")
+    assert rows(page, "#words") == ["fine 2 fien ×2"]
+    assert "standard, version 1" in page.inner_text("#settings")
+
+
+def test_search_and_filters_combine(visit):
+    records = [fooled(), fooled("a dull\nplot", [("dull", "drab")], "negative"), record(text="Fine act\u200cing")]
+    page = visit(audit_page(run_of(records)))
+    for wanted, found in [("FINE", [0, 2]), ("drab plot", [1]), ("a dull", [1]), ("act\u200cing", [2]), (".*", [])]:
+        page.fill("#search", wanted)
+        assert texts(page, "#shown .row") == [f"Row {row}" for row in found]
+    assert page.inner_text("#count") == "No example matches."
+    page.fill("#search", "")
+    page.select_option("#outcome", "fooled")
+    assert texts(page, "#shown .row") == ["Row 0", "Row 1"]
+    page.select_option("#class", label="negative")
+    assert texts(page, "#shown .row") == ["Row 1"]
+
+
+def test_edits_are_marked_by_code_point_in_both_fields(visit):
+    text, pair = "😀😀 a fine film", "𝒶 good one"
+    edits = [edit(pair, "good", "gоod", "text_pair"), edit(text, "fine", "fien")]
+    page = visit(audit_page(run_of([fooled(text, (), text_pair=pair, edits=edits)])))
+    assert texts(page, "#shown .text") == ["😀😀 a finefien film", "𝒶 goodgоod one"]
+    assert texts(page, "#shown del") == ["fine", "good"]
+    assert texts(page, "#shown ins") == ["fien", "gоod"]
+    assert page.get_attribute("#shown ins[title]", "title") == "U+043E CYRILLIC SMALL LETTER O"
+    assert "U+043E" in page.inner_text("#shown .detail")
+
+
+@pytest.mark.parametrize("text", HOSTILE, ids=range(len(HOSTILE)))
+def test_users_text_stays_text(visit, text):
+    run = hostile_run(text)
+    for html, scripts in [
+        (audit_page(run), 2),
+        (comparison_page(comparison_of({text: run, "b": hostile_run(text)})), 0),
+    ]:
+        assert len(html) < 100_000
+        assert not any(raw in html for raw in ("\x00", "\u202e", "\u2067", "\u0301\u0316" * 3, "1337"))
+        page = visit(html)
+        assert page.evaluate("window.ran") is None
+        assert page.locator("script").count() == scripts
+        assert page.locator("img, [onload], [onerror]").count() == 0
+        assert page.evaluate("document.documentElement.scrollHeight") < 6000
+
+
+def test_markup_is_shown_as_written(visit):
+    page = visit(audit_page(run_of([record(text=text, label=text) for text in HOSTILE[:2]], model=HOSTILE[0])))
+    assert texts(page, "#shown .text") == texts(page, "#classes th bdi") == HOSTILE[:2]
+    assert HOSTILE[0] in page.title()
+
+
+def test_the_policy_stops_any_other_script(browser):
+    page = browser.new_page()
+    page.set_content(audit_page(run_of([fooled()])).replace("<main>", "<main><script>window.ran = true</script>"))
+    assert page.evaluate("window.ran") is None
+    page.close()
+
+
+def test_shortening_is_declared(visit):
+    page = visit(audit_page(run_of([fooled("x" * 1_000_000 + " fine")])))
+    assert "999,901 characters not shown" in page.inner_text("#shown")
+
+
+@pytest.mark.parametrize("outcomes", [[], ["misclassified"], ["error"], ["survived"]], ids=str)
+def test_undefined_figures_are_not_shown_as_numbers(visit, outcomes):
+    run = run_of([record(outcome) for outcome in outcomes], class_rows={"positive": 5, "unsampled": 1})
+    for html in (comparison_page(comparison_of({"only": run})), audit_page(run)):
+        page = visit(html)
+        assert not any(leak in page.inner_text("main") for leak in ("None", "null", "undefined", "nan", "NaN"))
+    assert rows(page, "#classes")[-1].startswith("unsampled n/a n/a n/a n/a 0 1")
+
+
+def test_a_large_run_with_many_classes_is_paged(visit):
+    records = [fooled(f"a fine film, number {row}.", label=f"intent {row % 77}") for row in range(20_000)]
+    page = visit(audit_page(run_of(records)))
+    assert page.locator("#classes tbody tr").count() == 77
+    assert page.locator("#capped").count() == 0
+    assert page.is_disabled("#previous")
+    page.click("#next")
+    assert page.inner_text("#count") == "21 to 40 of 20,000"
+    assert texts(page, "#shown .row") == [f"Row {row}" for row in range(20, 40)]
+    page.fill("#search", "number 19999.")
+    assert texts(page, "#shown .row") == ["Row 19999"]
+    assert page.is_disabled("#next")
+
+
+def test_a_cap_on_examples_is_declared(visit):
+    page = visit(audit_page(run_of([record(text="word " * 200)] * 10_000)))
+    held = page.inner_text("#count").split()[-1]
+    assert f"holds {held} of the 10,000 examples" in page.inner_text("#capped")
+
+
+def test_the_comparison_gives_figures_verdicts_and_warnings(visit):
+    before = run_of([record()] * 40 + [fooled()] * 60, model="plain")
+    after = run_of([record()] * 70 + [fooled()] * 30, model="safe", warnings=[WARNING])
+    page = visit(comparison_page(comparison_of({"before": before, "after": after}, unpaired=3)))
+    assert rows(page, "#runs") == [
+        "1 before plain 40.0% 30.9% to 49.8% 100% 60.0% 10.0 0",
+        "2 after safe 70.0% 60.4% to 78.1% 100% 30.0% 10.0 0",
+    ]
+    assert "30.0 points higher" in page.inner_text(".verdict")
+    assert "Clean accuracy differs from the first run's by 0.0 points" in page.inner_text("#differences")
+    assert rows(page, "#classes")[1] == "2 after 70.0% 60.4% to 78.1% 100% 100"
+    assert f"Warning for run 2 {WARNING.message}" in page.inner_text("#warnings")
+    assert "sets aside 3 examples" in page.inner_text("#headline")
