@@ -23,7 +23,7 @@ CLASS_OF_TAG = {
 _EDGE = "|"
 _UNKNOWN = "?"
 _CLOSE_CALL = 2.0  # in log-odds
-_NEVER_LAST_IN_A_SENTENCE = frozenset({"a", "an", "the", "of", "at", "by", "from", "and", "with", "in", "for"})
+_NEVER_LAST_IN_A_SENTENCE = frozenset({"a", "an", "the", "of", "at", "by", "from", "and", "with", "in", "for", "to"})
 
 
 def tag(word: str, context: Context) -> str | None:
