@@ -1,0 +1,20 @@
+"""Find out how easily a text classifier is fooled by small edits, harden it, and attack it again."""
+
+from textward.api.auditing import audit
+from textward.api.comparing import compare, load_run
+from textward.api.demonstration import demo
+from textward.api.hardening import harden
+from textward.api.listing import available
+from textward.api.loading import load
+from textward.auditing.records import Comparison, Record, Run
+from textward.data.dataset import Dataset
+from textward.data.reading import read
+from textward.errors import InputError
+from textward.models.classifier import Classifier, Prediction
+from textward.models.function import wrap
+from textward.models.scores import Scores
+
+__all__ = [
+    "Classifier", "Comparison", "Dataset", "InputError", "Prediction", "Record", "Run", "Scores",
+    "audit", "available", "compare", "demo", "harden", "load", "load_run", "read", "wrap",
+]  # fmt: skip

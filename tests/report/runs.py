@@ -2,7 +2,7 @@
 
 import random
 
-from textward.audit.records import (
+from textward.auditing.records import (
     ComparedRun,
     Comparison,
     Engine,
@@ -15,7 +15,7 @@ from textward.audit.records import (
     Summary,
     WordEdit,
 )
-from textward.audit.statistics import paired_difference, record_weights, weighted_mean, wilson_interval
+from textward.auditing.statistics import paired_difference, record_weights, weighted_mean, wilson_interval
 
 SETTINGS = Settings(
     model="distilbert/distilbert-base-uncased-finetuned-sst-2-english",

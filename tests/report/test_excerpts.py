@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from report.runs import edit, fooled, record
 
-from textward.audit.records import WordEdit
+from textward.auditing.records import WordEdit
 from textward.report.examples import embedded_examples
 from textward.report.excerpts import excerpt
 from textward.report.names import foreign_characters, one_line, short_name

@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import sync_playwright
 from report.runs import HOSTILE, comparison_of, edit, fooled, hostile_run, record, run_of, typical_run
 
-from textward.audit.records import Notice
+from textward.auditing.records import Notice
 from textward.report.pages import audit_page, comparison_page
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"]

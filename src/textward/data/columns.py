@@ -7,8 +7,9 @@ from functools import cached_property
 from typing import NamedTuple
 
 from textward.data.dataset import label_key
-from textward.data.table import Table, is_blank, listed, quoted
+from textward.data.table import Table, is_blank
 from textward.errors import InputError
+from textward.text.display import joined, quoted
 
 Column = str | int
 
@@ -172,7 +173,7 @@ def _only(table: Table, candidates: list[_Profile], role: str) -> int:
         return candidates[0].position
     problem = f"found no {role} column"
     if candidates:
-        problem = f"the {role} could be in any of {listed([table.title(each.position) for each in candidates])}"
+        problem = f"the {role} could be in any of {joined([table.title(each.position) for each in candidates])}"
     hint = " (and a second text with --pair-column)" if candidates and role == "text" else ""
     raise InputError(f"{problem}. Name it with --{role}-column{hint}. {_overview(table)}")
 
@@ -180,4 +181,4 @@ def _only(table: Table, candidates: list[_Profile], role: str) -> int:
 def _overview(table: Table) -> str:
     shown = table.names or [column[0] for column in table.columns]
     opening = "The columns are" if table.names else "There is no header, and the first row holds"
-    return f"{opening} {listed([f'{position}: {quoted(cell)}' for position, cell in enumerate(shown)])}."
+    return f"{opening} {joined([f'{position}: {quoted(cell)}' for position, cell in enumerate(shown)])}."

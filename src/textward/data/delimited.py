@@ -10,8 +10,9 @@ from itertools import islice
 
 from textward.data.columns import TEXT_NAMES, Wanted, name_key
 from textward.data.layout import SEPARATORS, Layout, find_layout, lines_of
-from textward.data.table import Table, quoted
+from textward.data.table import Table
 from textward.errors import InputError
+from textward.text.display import quoted
 
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
 _QUOTING_RULE = 'Put such a text in double quotes, and write a quote inside it twice ("").'

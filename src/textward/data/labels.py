@@ -6,8 +6,9 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 from textward.data.dataset import label_key, label_spelling
-from textward.data.table import is_blank, listed, quoted
+from textward.data.table import is_blank
 from textward.errors import InputError
+from textward.text.display import listed, quoted
 
 LabelMap = Mapping[Any, Any] | str
 
@@ -57,8 +58,8 @@ def unify_labels(labels: Sequence[str | None], label_map: LabelMap | None) -> li
     renames = _renames(label_map or {})
     if renames and shown and shown.keys().isdisjoint(renames):
         raise InputError(
-            f"--label-map renames {listed([quoted(key) for key in renames])}, but the data's labels are "
-            f"{listed([quoted(label) for label in sorted(shown.values())])}. Write it as DATA=MODEL."
+            f"--label-map renames {listed(renames)}, but the data's labels are "
+            f"{listed(sorted(shown.values()))}. Write it as DATA=MODEL."
         )
     new_spellings = {label_key(name): name for name in renames.values()}
     final: dict[str | None, str] = {}

@@ -13,9 +13,9 @@ from textward.data.columns import Chosen, Column, Wanted, choose_columns
 from textward.data.dataset import IN_MEMORY, Dataset, Example
 from textward.data.files import from_file
 from textward.data.labels import LabelMap, refuse_several_labels, unify_labels, written_labels
-from textward.data.table import Table, from_memory, is_blank, quoted
+from textward.data.table import Table, from_memory, is_blank
 from textward.errors import InputError
-from textward.text.display import printable
+from textward.text.display import printable, quoted
 
 Source = str | os.PathLike[str] | Iterable[Any]
 

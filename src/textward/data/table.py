@@ -1,13 +1,13 @@
 """The form that every source takes before its columns are chosen: cells, column by column."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
 from textward.data.dataset import Example
 from textward.errors import InputError
-from textward.text.display import printable
+from textward.text.display import listed, printable, quoted
 
 _MOST_KEYS = 1000  # rows that each bring keys of their own would take quadratic memory
 _TUPLE_ROLES = {1: ["text"], 2: ["text", "label"], 3: ["text", "text_pair", "label"]}
@@ -33,15 +33,6 @@ def is_blank(cell: object) -> bool:
     if type(cell).__name__ in ("NAType", "NaTType"):  # pandas' own missing values
         return True
     return cell is None or (not hasattr(cell, "__len__") and bool(cell != cell))
-
-
-def quoted(cell: object, limit: int = 40) -> str:
-    """A user's value, fit for a one-line message."""
-    return "'" + printable(str(cell), limit).replace("\n", "\\n") + "'"
-
-
-def listed(items: Sequence[str], most: int = 20) -> str:
-    return ", ".join(items[:most]) + (f" and {len(items) - most} more" if len(items) > most else "")
 
 
 def from_memory(source: Any) -> Table:
@@ -76,7 +67,7 @@ def from_rows(rows: Iterable[Any], format: str) -> Table:
 def _from_columns(source: Mapping[Any, Any]) -> Table:
     names = [str(name) for name in source]
     if any(hasattr(value, "features") for value in source.values()):
-        raise InputError(f"this is a set of splits ({listed([quoted(name) for name in names])}). Pass one of them.")
+        raise InputError(f"this is a set of splits ({listed(names)}). Pass one of them.")
     lists = all(hasattr(value, "__len__") and not isinstance(value, str | Mapping) for value in source.values())
     if not lists or len({len(value) for value in source.values()}) > 1:
         raise InputError("a dict must hold columns of one length, such as {'text': [...], 'label': [...]}.")

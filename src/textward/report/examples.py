@@ -7,7 +7,7 @@ from typing import NamedTuple, get_args
 
 from markupsafe import Markup
 
-from textward.audit.records import Outcome, Record
+from textward.auditing.records import Outcome, Record
 from textward.report.excerpts import excerpt
 from textward.report.names import short_name
 from textward.report.wording import counted

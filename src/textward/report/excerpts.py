@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from textward.audit.records import WordEdit
+from textward.auditing.records import WordEdit
 from textward.report.names import foreign_characters, one_line, short_name
 
 WHOLE_TEXT = 1000

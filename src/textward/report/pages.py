@@ -5,11 +5,12 @@ from collections import Counter
 from functools import cache
 from hashlib import sha256
 from importlib.resources import files
+from pathlib import Path
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from textward.audit.records import Comparison, Run
+from textward.auditing.records import Comparison, Run
 from textward.report import tallies, wording
 from textward.report.chart import curve
 from textward.report.examples import embedded_examples
@@ -17,6 +18,7 @@ from textward.report.excerpts import WHOLE_TEXT, change
 from textward.report.names import short_name
 
 _LONGEST_VALUE = 2000
+_OPENING_BYTES = 100_000
 
 
 def audit_page(run: Run) -> str:
@@ -42,6 +44,11 @@ def audit_page(run: Run) -> str:
 def comparison_page(comparison: Comparison) -> str:
     classes = list(dict.fromkeys(name for run in comparison.runs for name in run.classes))
     return _render("comparison.html", script=None, comparison=comparison, classes=classes)
+
+
+def is_comparison_page(path: Path) -> bool:
+    with path.open("rb") as page:
+        return b'<p class="brand">textward <span>comparison' in page.read(_OPENING_BYTES).lower()
 
 
 def _render(template: str, script: Markup | None, **values: object) -> str:

@@ -6,8 +6,8 @@ from math import fsum
 from statistics import fmean
 from typing import NamedTuple
 
-from textward.audit.records import Record, Run
-from textward.audit.statistics import record_weights
+from textward.auditing.records import Record, Run
+from textward.auditing.statistics import record_weights
 
 
 class Step(NamedTuple):

@@ -1,6 +1,6 @@
 """Results in plain sentences, shared by the pages and the terminal."""
 
-from textward.audit.records import ComparedRun, Difference, Interval, Run, Settings
+from textward.auditing.records import ComparedRun, Difference, Interval, Run, Settings
 from textward.report.names import short_name
 
 SURVIVAL = "Surviving means only that these attacks found nothing; a stronger attack might."

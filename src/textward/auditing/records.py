@@ -6,6 +6,8 @@ from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
+from textward.text.edits import Fields
+
 RUN_FORMAT = 1
 
 Outcome = Literal["fooled", "survived", "misclassified", "error"]
@@ -52,6 +54,14 @@ class Record(Frozen):
     error: str | None = None
     notes: list[str] = []
     """Codes of the self-checks that this example set off."""
+
+    @property
+    def fields(self) -> Fields:
+        return tuple(text for text in (self.text, self.text_pair) if text is not None)
+
+    @property
+    def adversarial_fields(self) -> Fields:
+        return tuple(text for text in (self.adversarial_text, self.adversarial_text_pair) if text is not None)
 
 
 class Figures(Frozen):

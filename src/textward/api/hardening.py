@@ -1,0 +1,85 @@
+"""`harden`: train a model by one of the methods."""
+
+import logging
+import os
+from collections.abc import Sequence
+from functools import partial
+from typing import TYPE_CHECKING, Any
+
+from textward.api.checks import check_precision, whole_number
+from textward.api.loading import load_for
+from textward.data.columns import Column
+from textward.data.labels import LabelMap
+from textward.data.reading import Source, read
+from textward.errors import InputError
+from textward.models.folder import check_model_destination
+from textward.models.rule import Thresholds
+from textward.report.progress import training_progress
+from textward.storage import folder_path
+from textward.text.display import listed, quoted
+from textward.training.methods import DEFAULT_METHOD, find_method
+from textward.training.settings import Overrides
+
+if TYPE_CHECKING:
+    from textward.models.transformer import TransformerClassifier
+
+_log = logging.getLogger("textward")
+
+
+def harden(
+    model: Any,
+    data: Source,
+    *,
+    method: str = DEFAULT_METHOD,
+    out: str | os.PathLike[str] | None = None,
+    validation: Source | None = None,
+    epochs: int | None = None,
+    set: Overrides | None = None,
+    seed: int = 0,
+    text_column: Column | Sequence[Column] | None = None,
+    pair_column: Column | None = None,
+    label_column: Column | None = None,
+    label_map: LabelMap | None = None,
+    threshold: Thresholds | None = None,
+    max_length: int | None = None,
+    device: str | None = None,
+    precision: str = "auto",
+    progress: bool | None = None,
+) -> "TransformerClassifier":
+    """Train a copy of a Hugging Face classifier, or of a bare encoder, and save it in `out` if that is given.
+
+    `set` changes the method's settings, as in `set={"inference": "sample"}`. The options are those of
+    `textward harden`.
+    """
+    check_precision(precision)
+    seed = whole_number("--seed", seed, least=0)
+    chosen = find_method(method)
+    settings = chosen.settings.parse(set or {})
+    if epochs is not None:
+        settings = settings.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
+    if out is not None:
+        check_model_destination(folder_path(out))
+    read_rows = partial(
+        read, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
+    )
+    dataset, given = read_rows(data), None if validation is None else read_rows(validation)
+    if len(labels := list(dataset.label_counts())) < 2:
+        raise InputError(f"Training needs at least two classes, but every row is labelled {listed(labels)}.")
+
+    source = load_for(model, labels, threshold=threshold, max_length=max_length, device=device)
+
+    from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
+    from textward.training.job import train
+
+    if not isinstance(source, TransformerClassifier):
+        raise InputError(f"Only Hugging Face models can be hardened, and {quoted(source.name)} is not one.")
+    if out is not None and folder_path(out).resolve() == folder_path(source.name).resolve():
+        raise InputError("--out is the folder of the model to be hardened, which would be lost. Choose another.")
+    with training_progress(chosen.name, progress) as advance:
+        hardened = train(source, dataset, given, chosen, settings, seed=seed, precision=precision, progress=advance)
+    for warning in hardened.origin.training["warnings"]:
+        _log.warning(f"Warning: {warning}")
+    if out is not None:
+        hardened.save(out)
+        hardened.name = os.fspath(out)
+    return hardened

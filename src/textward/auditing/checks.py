@@ -1,0 +1,91 @@
+"""The audit's doubts about its own figures."""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+from textward.auditing.records import Notice, Population, Record
+from textward.data.leakage import SeenRows, row_hash
+from textward.text.display import joined, listed, quoted
+
+_FEW_EXAMPLES = 10
+_REPAIRED_BY = 0.25  # how much accuracy renaming the classes must gain to be suspicious
+
+# A note that trials leave on records: the share of attacked examples that makes it a warning, and its message.
+_NOTED = {
+    "few_candidates": (
+        0.5,
+        "The attacks had few replacements, or no synonyms, for the words of {count} attacked texts, so the model may "
+        "look more robust than it is. The built-in synonyms are English; give others with --synonyms.",
+    ),
+    "saturated_scores": (
+        0.1,
+        "The model is perfectly sure of {count} attacked texts, which hides a search's progress and makes it look "
+        "more robust than it is. Have it return logits, and use the standard limits.",
+    ),
+    "random_model": (
+        0.0,
+        "The model gave different scores for the same text on {count} attacked texts. Noise misleads a search, so "
+        "these figures are unreliable. Audit the model with its noise or dropout off.",
+    ),
+    "truncated_texts": (
+        0.0,
+        "{count} attacked texts are longer than the model reads. Words beyond its window were not edited.",
+    ),
+    "labels_only": (
+        0.0,
+        "The model gives only labels, so edits were chosen at random. An attacker who sees scores would do better.",
+    ),
+}
+
+
+def self_checks(records: Sequence[Record], population: Population, seen: SeenRows) -> Iterator[Notice]:
+    attacked = [record for record in records if record.prediction == record.label]
+    noted = Counter(note for record in attacked for note in record.notes)
+    untried = sum(record.stopped == "no_candidates" for record in attacked)
+    yield from _label_order(records)
+    for code, (share, message) in _NOTED.items():
+        if noted[code] > share * len(attacked) or (code == "few_candidates" and untried > 0.1 * len(attacked)):
+            count = max(noted[code], untried) if code == "few_candidates" else noted[code]
+            yield Notice(code=code, message=message.format(count=f"{count} of {len(attacked)}"))
+    if spent := sum(record.stopped == "budget" for record in records):
+        message = f"The search ran out of queries on {spent} of the surviving texts. More queries might fool the model."
+        yield Notice(code="budget_spent", message=message)
+    if errors := [record.error for record in records if record.error]:
+        message = f"The model failed on {len(errors)} of the examples, which count as not correct. First: {errors[0]}"
+        yield Notice(code="model_errors", message=message)
+    sampled = Counter(record.label for record in records)
+    if rare := [name for name in population.class_rows if sampled[name] < _FEW_EXAMPLES]:
+        message = f"Fewer than {_FEW_EXAMPLES} examples stand for {listed(rare)}, so little is known about them."
+        yield Notice(code="rare_classes", message=message)
+    if seen.validated and (chosen := sum(row_hash(record.fields) in seen.validated for record in records)):
+        message = f"{chosen} of the examples chose this model's checkpoint, so its clean accuracy may be a little high."
+        yield Notice(code="validation_rows", message=message)
+
+
+def noise_notice(stock: bool) -> Notice:
+    """For a model that is random on purpose."""
+    how = (
+        "Under stock limits each text got one draw, as in the papers. Noise misleads a search, so the model looks "
+        "more robust than it is."
+        if stock
+        else "It was audited with the noise off, which is its average answer."
+    )
+    return Notice(code="random_model", message=f"The model adds noise to its scores. {how}")
+
+
+def _label_order(records: Sequence[Record]) -> Iterator[Notice]:
+    confusion = Counter((record.label, record.prediction) for record in records if record.prediction is not None)
+    renamed: dict[str, str] = {}
+    for (label, prediction), _ in confusion.most_common():
+        if label not in renamed and prediction not in renamed.values():
+            renamed[label] = prediction
+    total = confusion.total()
+    right = sum(count for (label, prediction), count in confusion.items() if label == prediction)
+    repaired = sum(confusion[pair] for pair in renamed.items())
+    if repaired - right >= max(3, _REPAIRED_BY * total):
+        swaps = joined([f"{quoted(label)} as {quoted(other)}" for label, other in renamed.items() if label != other])
+        yield Notice(
+            code="label_order",
+            message=f"The labels may be matched to the wrong classes: reading {swaps} would make {repaired} of "
+            f"{total} clean predictions right instead of {right}. Check the model's class names, or use --label-map.",
+        )

@@ -1,0 +1,82 @@
+"""Runs side by side, paired on the same examples."""
+
+from collections.abc import Sequence
+
+from textward.auditing.records import ComparedRun, Comparison, Record, Run
+from textward.auditing.statistics import paired_difference, record_weights
+from textward.auditing.summary import class_figures, overall_figures
+from textward.errors import InputError
+from textward.text.display import quoted
+
+_MUST_MATCH = {
+    "data_fingerprint": "data",
+    "attacks": "attacks",
+    "limits": "limits",
+    "limits_version": "versions of the limits",
+    "max_changed": "--max-changed",
+    "max_queries": "--max-queries",
+    "protect": "--protect",
+    "lexicon_fingerprint": "synonym tables",
+    "sentence_encoder": "sentence encoders",
+}
+
+
+def compare_runs(runs: Sequence[Run]) -> Comparison:
+    """Each run against the first."""
+    if len(runs) < 2:
+        raise InputError("Give at least two runs to compare.")
+    names = [str(run.folder) if run.folder else f"run {number}" for number, run in enumerate(runs, 1)]
+    first = runs[0]
+    for run, name in zip(runs[1:], names[1:], strict=True):
+        if cause := _incomparable(first, run):
+            raise InputError(f"{quoted(names[0], 300)} and {quoted(name, 300)} are not comparable: {cause}.")
+    rows = [{record.row for record in run.records} for run in runs]
+    shared = set.intersection(*rows)
+    if not shared:
+        raise InputError("The runs share no example, since a model was trained on them. Audit both on other data.")
+    baseline = [record for record in first.records if record.row in shared]
+    weights = record_weights(baseline, first.population)
+
+    def compared(index: int, run: Run) -> ComparedRun:
+        own = [record for record in run.records if record.row in shared]
+        records = [_relabelled(record, other.label) for record, other in zip(own, baseline, strict=True)]
+        was_right, is_right = ([record.prediction == record.label for record in side] for side in (baseline, records))
+        stood, stands = ([record.outcome == "survived" for record in side] for side in (baseline, records))
+        return ComparedRun(
+            run=names[index],
+            model=run.settings.model,
+            figures=overall_figures(records, first.population),
+            classes=class_figures(records),
+            warnings=run.summary.warnings,
+            clean_difference=paired_difference(was_right, is_right, weights) if index else None,
+            difference=paired_difference(stood, stands, weights) if index else None,
+        )
+
+    return Comparison(
+        examples=len(shared),
+        unpaired=len(set.union(*rows) - shared),
+        data=first.settings.data,
+        attacks=first.settings.attacks,
+        limits=first.settings.limits,
+        runs=[compared(index, run) for index, run in enumerate(runs)],
+    )
+
+
+def _incomparable(first: Run, other: Run) -> str | None:
+    for setting, described in _MUST_MATCH.items():
+        values = getattr(first.settings, setting), getattr(other.settings, setting)
+        if values[0] != values[1]:
+            shown = "" if setting.endswith("fingerprint") else f" ({quoted(values[0])} and {quoted(values[1])})"
+            return f"they used different {described}{shown}"
+    same_rows = [record.row for record in first.records] == [record.row for record in other.records]
+    same_draw = (first.settings.seed, first.settings.examples) == (other.settings.seed, other.settings.examples)
+    if not same_rows and not same_draw:
+        return "they hold different examples. Audit both with the same --examples and --seed"
+    return None
+
+
+def _relabelled(record: Record, label: str) -> Record:
+    """Under the first model's name for the class, as models may name their classes differently."""
+    return record.model_copy(
+        update={"label": label, "prediction": label if record.prediction == record.label else None}
+    )

@@ -1,0 +1,55 @@
+"""Running many trials in lockstep, so that their questions fill the model's batches."""
+
+from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
+from itertools import accumulate, islice, pairwise
+from typing import Any, Literal, NamedTuple, TypeVar
+
+Service = Literal["screen", "decide", "similarity"]
+Result = TypeVar("Result")
+
+_ACTIVE_TRIALS = 128
+ROUND_CHARACTERS = 300_000
+"""About how much text is scored at once: some seconds of work, so that results keep arriving."""
+
+
+class Job(NamedTuple):
+    """Answered with the service's result for `inputs`."""
+
+    service: Service
+    inputs: Sequence[Any]
+
+
+def run_in_lockstep(
+    trials: Iterable[Generator[Job, Any, Result]], services: Mapping[Service, Callable[[Sequence[Any]], Any]]
+) -> Iterator[Result]:
+    """Yields each trial's result as it ends. A service takes a list of inputs, and its result can be sliced."""
+    unstarted = iter(trials)
+    waiting: dict[Generator[Job, Any, Result], Job] = {}  # oldest first
+
+    def advance(trial: Generator[Job, Any, Result], answer: Any) -> Iterator[Result]:
+        try:
+            waiting[trial] = trial.send(answer)
+        except StopIteration as ended:
+            waiting.pop(trial, None)
+            yield ended.value
+
+    while (fresh := list(islice(unstarted, _ACTIVE_TRIALS - len(waiting)))) or waiting:
+        for trial in fresh:
+            yield from advance(trial, None)
+        for service, answer in services.items():
+            pooled = _one_round((trial, job.inputs) for trial, job in waiting.items() if job.service == service)
+            if pooled:
+                results = answer([item for inputs in pooled.values() for item in inputs])
+                bounds = pairwise(accumulate(map(len, pooled.values()), initial=0))
+                for trial, (start, end) in zip(pooled, bounds, strict=True):
+                    yield from advance(trial, results[start:end])
+
+
+def _one_round(jobs: Iterable[tuple[Result, Sequence[Any]]]) -> dict[Result, Sequence[Any]]:
+    pooled, characters = {}, 0
+    for trial, inputs in jobs:
+        pooled[trial] = inputs
+        characters += len(inputs) * sum(map(len, inputs[0]))
+        if characters >= ROUND_CHARACTERS:
+            break
+    return pooled

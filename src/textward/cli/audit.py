@@ -1,0 +1,43 @@
+from typing import Annotated
+
+from typer import Option
+
+import textward
+from textward.api.auditing import SENTENCE_ENCODER
+from textward.cli import options
+from textward.cli.output import show, working
+from textward.report.terminal import audit_summary
+
+
+def audit(
+    model: options.Model,
+    data: options.Data,
+    attack: Annotated[list[str] | None, Option(help="Default: auto. Repeat it to run several in turn.")] = None,
+    limits: Annotated[str, Option(metavar="standard|stock", help="What counts as a small edit.")] = "standard",
+    examples: Annotated[str, Option(metavar="N|all", help="Rows to sample.")] = "200",
+    max_changed: Annotated[
+        float | None, Option(metavar="SHARE", help="Of the words; standard limits have 0.2.")
+    ] = None,
+    max_queries: Annotated[int | None, Option(help="Most texts sent for one example.")] = None,
+    synonyms: Annotated[str | None, Option(metavar="FILE", help="A synonym table or word vectors.")] = None,
+    protect: Annotated[list[str] | None, Option(metavar="PHRASE", help="Never edit this. May be repeated.")] = None,
+    sentence_encoder: Annotated[str, Option(help="Hub name or folder, for textfooler.")] = SENTENCE_ENCODER,
+    seed: options.Seed = 0,
+    out: Annotated[
+        str | None, Option(metavar="RUN", help="Folder for the run and its report. Repeat to resume.")
+    ] = None,
+    text_column: options.TextColumn = None,
+    pair_column: options.PairColumn = None,
+    label_column: options.LabelColumn = None,
+    label_map: options.LabelMap = None,
+    threshold: options.Threshold = None,
+    max_length: options.MaxLength = None,
+    device: options.Device = None,
+    precision: options.Precision = "auto",
+    as_json: options.Json = False,
+) -> None:
+    """Measure how much of a model's accuracy is left under small edits."""
+    keywords = options.passed_on(locals(), "attack")
+    with working():
+        run = textward.audit(**keywords, attacks=attack or (), progress=True)
+    show(run.summary.model_dump(), audit_summary(run), as_json)

@@ -1,0 +1,15 @@
+from typing import Annotated
+
+from typer import Argument
+
+import textward
+from textward.cli import options
+from textward.cli.output import show
+from textward.report.terminal import table
+
+
+def listing(kind: Annotated[str, Argument(metavar="attacks|methods|guards")], as_json: options.Json = False) -> None:
+    """Name the attacks or the training methods."""
+    entries = textward.available(kind)
+    rows = [(entry["name"], entry["summary"]) for entry in entries]
+    show(entries, table((), rows) if rows else f"This version has no {kind}.", as_json)

@@ -1,0 +1,41 @@
+"""The `textward` command."""
+
+import io
+import logging
+import sys
+
+import typer
+
+from textward.cli.audit import audit
+from textward.cli.compare import compare
+from textward.cli.data import data
+from textward.cli.demo import demo
+from textward.cli.harden import harden
+from textward.cli.listing import listing
+from textward.cli.predict import predict
+from textward.errors import InputError
+from textward.text.display import printable
+
+app = typer.Typer(
+    help="Find out how easily a text classifier is fooled by small edits, harden it, and attack it again.",
+    no_args_is_help=True,
+    add_completion=False,
+    pretty_exceptions_enable=False,
+)
+for command in (demo, audit, harden, predict, compare, data):
+    app.command()(command)
+app.command("list")(listing)
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # not every terminal can show every text
+    log = logging.getLogger("textward")
+    log.addHandler(logging.StreamHandler())
+    log.setLevel(logging.INFO)
+    log.propagate = False
+    try:
+        app(prog_name="textward")
+    except InputError as error:
+        sys.stderr.write(f"Error: {printable(str(error))}\n")
+        sys.exit(2)

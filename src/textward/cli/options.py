@@ -1,0 +1,35 @@
+"""Arguments and options that several commands share."""
+
+from typing import Annotated, Any
+
+from typer import Argument, Option
+
+_DATA = "Reading the data"
+_MODEL = "Running the model"
+
+Model = Annotated[str, Argument(metavar="MODEL", help="A hub name, a model folder or module:object.")]
+Data = Annotated[str, Argument(metavar="DATA", help="CSV, TSV or JSON Lines, gzipped or not.")]
+Seed = Annotated[int, Option(help="Fixes every random choice.")]
+Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
+
+TextColumn = Annotated[
+    list[str] | None, Option(help="Name or position from 0. Repeat it to join columns.", rich_help_panel=_DATA)
+]
+PairColumn = Annotated[str | None, Option(help="The second text of a pair.", rich_help_panel=_DATA)]
+LabelColumn = Annotated[str | None, Option(help="Name or position from 0.", rich_help_panel=_DATA)]
+LabelMap = Annotated[str | None, Option(metavar="DATA=MODEL,...", help="Rename labels.", rich_help_panel=_DATA)]
+
+Threshold = Annotated[
+    list[str] | None,
+    Option(metavar="CLASS=P", help="Answer CLASS when its probability reaches P.", rich_help_panel=_MODEL),
+]
+MaxLength = Annotated[int | None, Option(help="Tokens to read of each text.", rich_help_panel=_MODEL)]
+Device = Annotated[str | None, Option(help="Such as cpu or cuda:0. CUDA is used when present.", rich_help_panel=_MODEL)]
+Precision = Annotated[
+    str, Option(metavar="auto|float32", help="float32 turns reduced precision off.", rich_help_panel=_MODEL)
+]
+
+
+def passed_on(arguments: dict[str, Any], *but: str) -> dict[str, Any]:
+    """A command's arguments as the keywords of its Python form, which has the same names."""
+    return {name: value for name, value in arguments.items() if name not in ("as_json", *but)}

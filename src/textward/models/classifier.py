@@ -1,0 +1,124 @@
+"""The one thing that audits attack, and that hardening takes and returns."""
+
+import copy
+from abc import ABC, abstractmethod
+from collections import Counter
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass
+from os import PathLike
+from typing import Self
+
+from textward.data.dataset import label_key
+from textward.data.leakage import SeenRows
+from textward.errors import InputError
+from textward.models.rule import Rule, Thresholds
+from textward.models.scores import Scores
+from textward.text.display import quoted
+from textward.text.edits import Fields
+
+_PREDICT_ROWS = 4096
+
+
+@dataclass(frozen=True)
+class Prediction:
+    label: str
+    scores: dict[str, float]
+    """The probability of each class."""
+    flagged: bool
+    text: str
+    """What the model was shown."""
+
+
+@dataclass(frozen=True)
+class Screen:
+    """A quick way to score an attack's candidates. Its margins may be off by about `tolerance`."""
+
+    name: str
+    score: Callable[[Sequence[Fields]], Scores]
+    tolerance: float = 0.0
+    device: str | None = None
+
+
+class Classifier(ABC):
+    """Scores a batch of inputs. A subclass needs only `score`."""
+
+    max_length: int | None = None
+    """Tokens that the model reads, if it has a window."""
+    rounding = 0.0
+    """How far a margin may move with the batch it is in. A smaller one is a tie, not a success."""
+
+    def __init__(self, name: str, classes: Iterable[object]) -> None:
+        self.name = name
+        self.classes = tuple(str(label) for label in classes)
+        if len(self.classes) < 2:
+            raise InputError(f"A classifier needs at least two classes, but {quoted(name)} has {len(self.classes)}.")
+        commonest, times = Counter(map(label_key, self.classes)).most_common(1)[0]
+        if times > 1:
+            raise InputError(f"{quoted(name)} has several classes named {quoted(commonest)}.")
+        self.rule = Rule(self.classes)
+        self.seen = SeenRows()
+
+    def __repr__(self) -> str:
+        return f"{type(self).__name__}({self.name!r}, classes={self.classes!r})"
+
+    @abstractmethod
+    def score(self, inputs: Sequence[Fields]) -> Scores:
+        """The ordinary, full-precision path."""
+
+    def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
+        """The quickest faithful way to score texts like `samples`, or the named `engine` of an earlier run."""
+        return Screen("direct", self.score)
+
+    def visible(self, fields: Fields) -> tuple[int, ...]:
+        """How many leading characters of each field the model reads."""
+        return tuple(map(len, fields))
+
+    def noise_free(self) -> "Classifier":
+        """The deterministic form of a model that is random on purpose; any other model is its own."""
+        return self
+
+    def fingerprint(self) -> str | None:
+        """A hash of everything that decides the scores, if that can be read."""
+        return None
+
+    def configured(
+        self,
+        *,
+        threshold: Thresholds | None = None,
+        max_length: int | None = None,
+        device: str | None = None,
+        seed: int | None = None,
+    ) -> Self:
+        """A copy with the given options; `seed` fixes a random model's draws. This one stays as it is."""
+        if max_length is not None:
+            raise InputError(f"--max-length counts a Transformer's tokens; {quoted(self.name)} reads texts itself.")
+        other = copy.copy(self)
+        if threshold:
+            other.rule = Rule(self.classes, threshold)
+        return other
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        raise InputError(f"{quoted(self.name)} is code, not weights, so it cannot be saved as a model folder.")
+
+    def predict(self, texts: str | Iterable[str | Fields]) -> list[Prediction]:
+        """One prediction for each text, or for each (text, pair)."""
+        inputs = [_as_fields(text) for text in ([texts] if isinstance(texts, str) else texts)]
+        predictions = []
+        for start in range(0, len(inputs), _PREDICT_ROWS):
+            batch = inputs[start : start + _PREDICT_ROWS]
+            scores = self.score(batch)
+            for row, error in sorted(scores.errors.items()):
+                raise InputError(f"The model failed on text {start + row + 1}: {error}")
+            answers = zip(batch, self.rule.decide(scores), scores.probabilities().tolist(), strict=True)
+            predictions += [
+                Prediction(self.classes[decision], dict(zip(self.classes, row, strict=True)), False, fields[0])
+                for fields, decision, row in answers
+            ]
+        return predictions
+
+
+def _as_fields(text: object) -> Fields:
+    fields = tuple(text) if isinstance(text, tuple | list) else (text,)
+    if len(fields) not in (1, 2) or not all(isinstance(field, str) for field in fields):
+        raise InputError(f"Expected a text or a (text, pair) of strings, not {quoted(text)}.")
+    return fields

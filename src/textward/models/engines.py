@@ -1,0 +1,130 @@
+"""Choosing the number format that screens an attack's candidates."""
+
+import time
+from collections.abc import Callable, Sequence
+from typing import Any, NamedTuple
+
+import numpy as np
+import torch
+from torch import Tensor
+
+from textward.errors import InputError
+from textward.models.devices import half_precision, has_int8
+from textward.models.kernels import full_precision_kernels
+from textward.models.packed import PackedModel, anatomy
+from textward.models.scores import Floats
+from textward.models.tokens import Encoder, Tokens, length_batches
+from textward.text.edits import Fields
+
+_PROCESSOR_TOKENS = 1024  # the activations of a batch stay in the cache
+_ACCELERATOR_TOKENS = 32768
+_SAMPLE_TEXTS = 96
+_SAMPLE_TOKENS = 4096
+_FEWEST_CALIBRATION_TEXTS = 8
+_NARROWEST = 256  # a narrower model spends its time outside the matrix products
+_LARGEST_ERROR = 0.05  # of the typical margin
+_ERRORS_IN_TOLERANCE = 4  # errors near the boundary are about twice the average, and we allow twice that
+
+
+class Engine(NamedTuple):
+    name: str
+    forward: Callable[[Sequence[Tokens]], Tensor]
+    device: torch.device
+    padding: float
+    """The share of padding that a batch may hold."""
+
+    def outputs(self, tokens: Sequence[Tokens], width: int) -> Floats:
+        distinct = list(dict.fromkeys(tokens))
+        rows = np.empty((len(distinct), width))
+        most = _PROCESSOR_TOKENS if self.device.type == "cpu" else _ACCELERATOR_TOKENS
+        with torch.no_grad():
+            for batch in length_batches([len(text.ids) for text in distinct], most, self.padding):
+                rows[batch] = self.forward([distinct[position] for position in batch]).float().cpu().numpy()
+        positions = {text: position for position, text in enumerate(distinct)}
+        return rows[[positions[text] for text in tokens]]
+
+
+def ordinary_engine(model: Any, encoder: Encoder, half: torch.dtype | None = None) -> Engine:
+    """The model's own forward pass."""
+    device = model.device
+
+    def forward(batch: Sequence[Tokens]) -> Tensor:
+        with torch.autocast(device.type, half) if half else full_precision_kernels(device):
+            logits: Tensor = model(**encoder.padded(batch, device)).logits
+            return logits
+
+    # Only families that we know are trusted to ignore padding.
+    return Engine(_name(half) if half else "direct", forward, device, 0.2 if anatomy(model) else 0.0)
+
+
+def choose_engine(
+    model: Any, encoder: Encoder, samples: Sequence[Fields], precision: str, name: str | None
+) -> tuple[Engine, float]:
+    """The lowest precision that agrees with the model on `samples` and is quicker, with its tolerance in logits."""
+    calibration, probes = _calibration_and_probes(encoder, samples)
+    builders = _builders(model, encoder, calibration, precision)
+    ordinary = ordinary_engine(model, encoder)
+    if name not in (None, ordinary.name, *builders):
+        raise InputError(f"This run screened its candidates in {name}, which is not available here. Use another --out.")
+    expected, ordinary_seconds = _timed(ordinary, probes, model.config.num_labels)
+    for candidate, build in builders.items():
+        if name in (None, candidate):
+            with torch.no_grad():
+                engine = build()
+            logits, seconds = _timed(engine, probes, model.config.num_labels)
+            error = _typical_margin(logits - expected)
+            quick = candidate == "float32" or seconds < ordinary_seconds
+            if name or (quick and error <= _LARGEST_ERROR * _typical_margin(expected)):
+                return engine, 0.0 if candidate == "float32" else _ERRORS_IN_TOLERANCE * error
+    return ordinary, 0.0
+
+
+def _builders(
+    model: Any, encoder: Encoder, calibration: Sequence[Tokens], precision: str
+) -> dict[str, Callable[[], Engine]]:
+    """The engines that this model and device allow, quickest first."""
+    device, parts = model.device, anatomy(model)
+    reduced = precision == "auto" and model.get_input_embeddings().embedding_dim >= _NARROWEST
+    half = half_precision(device) if reduced else None
+    if parts is None:
+        return {_name(half): lambda: ordinary_engine(model, encoder, half)} if half else {}
+
+    def packed(name: str, dtype: torch.dtype, texts: Sequence[Tokens] = ()) -> dict[str, Callable[[], Engine]]:
+        return {name: lambda: Engine(name, PackedModel(parts, dtype, texts), device, 1.0)}
+
+    builders: dict[str, Callable[[], Engine]] = {}
+    if reduced and has_int8(device) and len(calibration) >= _FEWEST_CALIBRATION_TEXTS:
+        builders |= packed("int8", half or torch.float32, calibration)
+    if half:
+        builders |= packed(_name(half), half)
+    return builders | packed("float32", torch.float32)
+
+
+def _calibration_and_probes(encoder: Encoder, samples: Sequence[Fields]) -> tuple[list[Tokens], list[Tokens]]:
+    """Probes splice the halves of two texts, which brings many of them near the boundary, where errors matter."""
+    spread = encoder.encode(samples[:: max(1, len(samples) // _SAMPLE_TEXTS)][:_SAMPLE_TEXTS])
+    fitting = int((np.cumsum([len(text.ids) for text in spread]) <= _SAMPLE_TOKENS).sum())
+    chosen = spread[: max(fitting, 2 * _FEWEST_CALIBRATION_TEXTS)]
+    others = list(chosen[1::2] or chosen)
+    return sorted(chosen[::2], key=lambda text: len(text.ids)), list(map(_spliced, others, others[::-1]))
+
+
+def _spliced(first: Tokens, second: Tokens) -> Tokens:
+    head, tail = slice(len(first.ids) // 2), slice(len(second.ids) // 2, None)
+    types = first.types[head] + second.types[tail] if first.types and second.types else None
+    return Tokens(first.ids[head] + second.ids[tail], types)
+
+
+def _timed(engine: Engine, probes: Sequence[Tokens], width: int) -> tuple[Floats, float]:
+    engine.outputs(probes[:1], width)
+    start = time.process_time()  # unlike the clock, hardly moved by other programs
+    return engine.outputs(probes, width), time.process_time() - start
+
+
+def _typical_margin(logits: Floats) -> float:
+    """The root mean square of the gap between two classes."""
+    return float(np.sqrt(2 * logits.var(axis=1, ddof=1).mean()))
+
+
+def _name(dtype: torch.dtype) -> str:
+    return str(dtype).removeprefix("torch.")

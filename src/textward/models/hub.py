@@ -1,0 +1,111 @@
+"""Loading Hugging Face models by name or from a folder, without running any code that comes with them."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import torch
+import transformers
+from transformers.utils import logging
+
+from textward.errors import InputError
+from textward.text.display import listed, printable, quoted
+
+_DEFAULT_WINDOW = 512
+_UNSTATED = 10**6  # tokenizers give a huge number for "no limit"
+
+
+def load_pretrained(name: str, new_classes: Sequence[str] | None = None) -> tuple[Any, Any, bool]:
+    """A sequence classifier in float32, its tokenizer, and whether its head is new.
+
+    A bare encoder gets an untrained head for `new_classes`, and is refused without them.
+    """
+    with loading(name):
+        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    bare = not any(kind.endswith("ForSequenceClassification") for kind in config.architectures or ())
+    if bare and new_classes is None:
+        raise InputError(
+            f"{quoted(name, 300)} has no head for classifying texts. Give its name to `harden`, which trains one."
+        )
+    if bare:
+        config.id2label = dict(enumerate(new_classes or ()))
+        config.label2id = {label: index for index, label in config.id2label.items()}
+    elif config.problem_type not in (None, "single_label_classification") or config.num_labels < 2:
+        raise InputError(
+            f"{quoted(name, 300)} is a multi-label or regression model; "
+            "only classifiers with one label for each text are supported."
+        )
+    with loading(name), torch.random.fork_rng(devices=[]):
+        torch.default_generator.manual_seed(0)  # a new head starts the same every time
+        model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
+            name,
+            config=config,
+            dtype=torch.float32,
+            trust_remote_code=False,
+            output_loading_info=True,
+            ignore_mismatched_sizes=True,
+        )
+    absent = sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
+    if bare:
+        absent = [key for key in absent if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]
+    if absent:
+        raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing or misshapen: {listed(absent)}.")
+    tokenizer = load_tokenizer(name)
+    if getattr(model.config, "pad_token_id", None) is None:  # decoders can't take a batch without one
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        model.config.pad_token_id = tokenizer.pad_token_id
+    return model.eval(), tokenizer, bare
+
+
+def load_tokenizer(name: str) -> Any:
+    with loading(name):
+        tokenizer = transformers.AutoTokenizer.from_pretrained(name, trust_remote_code=False)
+    if len(tokenizer) <= len(tokenizer.all_special_ids):  # what transformers makes up when the files are missing
+        raise InputError(f"{quoted(name, 300)} has no tokenizer. Save it there with tokenizer.save_pretrained.")
+    return tokenizer
+
+
+def window(model: Any, tokenizer: Any, asked: int | None) -> int:
+    """How many tokens to read: `asked`, or else as many as the model takes."""
+    positions = getattr(model.config, "max_position_embeddings", None) or -1
+    table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
+    if getattr(table, "padding_idx", None) is not None:  # RoBERTa counts positions from there
+        positions -= model.config.pad_token_id + 1
+    most = positions if positions > 0 else _UNSTATED
+    if asked is None:
+        longest = int(min(most, tokenizer.model_max_length))
+        return longest if longest < _UNSTATED else _DEFAULT_WINDOW
+    fewest = tokenizer.num_special_tokens_to_add(pair=True) + 2
+    if not fewest <= asked <= most:
+        raise InputError(f"--max-length must be between {fewest} and {most} for this model, not {asked}.")
+    return asked
+
+
+@contextmanager
+def loading(name: str) -> Iterator[None]:
+    """Turns whatever stops a model from loading into one message."""
+    try:
+        with quiet():
+            yield
+    except Exception as error:  # hubs, archives and parsers each raise their own kinds
+        cause = printable(str(error).strip().partition("\n")[0], 200)
+        if Path(name).is_dir():
+            raise InputError(f"Cannot load a model from the folder {quoted(name, 300)}: {cause}") from error
+        raise InputError(
+            f"Cannot load {quoted(name, 300)}: there is no such folder, and the Hugging Face hub did not supply it. "
+            f"Check the name or, if you are offline, give the path of a local copy. ({cause})"
+        ) from error
+
+
+@contextmanager
+def quiet() -> Iterator[None]:
+    """We check and report what transformers would log. Downloads keep their progress bars."""
+    verbosity = logging.get_verbosity()
+    logging.set_verbosity_error()
+    hook = logging.set_tqdm_hook(lambda factory, args, kwargs: factory(*args, **kwargs | {"disable": True}))
+    try:
+        yield
+    finally:
+        logging.set_verbosity(verbosity)
+        logging.set_tqdm_hook(hook)

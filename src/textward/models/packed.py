@@ -1,0 +1,160 @@
+"""BERT-style classifiers on unpadded tokens, with a last layer that computes the first token only."""
+
+from collections.abc import Callable, Iterator, Sequence
+from itertools import groupby
+from typing import Any, NamedTuple
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from textward.models.kernels import (
+    Int8Product,
+    Product,
+    floating_feed_forward,
+    floating_product,
+    int8_feed_forward,
+    pad_rows,
+)
+from textward.models.tokens import Tokens
+
+Shapes = list[tuple[int, int]]
+"""Runs of texts in a packed batch: how many, and of what length."""
+
+
+class Block(NamedTuple):
+    query: nn.Linear
+    key: nn.Linear
+    value: nn.Linear
+    mix: nn.Linear
+    attention_norm: nn.Module
+    up: nn.Linear
+    down: nn.Linear
+    output_norm: nn.Module
+
+
+class Anatomy(NamedTuple):
+    embeddings: nn.Module
+    blocks: list[Block]
+    heads: int
+    classify: Callable[[Tensor], Tensor]
+    """From the first token's last state to logits."""
+
+
+def anatomy(model: Any) -> Anatomy | None:
+    """The parts of a model, if it is of a family whose forward pass we know."""
+    config, base, family = model.config, model.base_model, type(model).__name__
+    if family == "DistilBertForSequenceClassification" and config.activation == "gelu":
+        names = "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm ffn.lin1 ffn.lin2"
+        blocks = _blocks(base.transformer.layer, names + " output_layer_norm")
+        return Anatomy(
+            base.embeddings, blocks, config.n_heads, lambda s: model.classifier(model.pre_classifier(s).relu())
+        )
+    bert = family == "BertForSequenceClassification"
+    roberta = family in (f"{name}ForSequenceClassification" for name in ("Roberta", "XLMRoberta", "Camembert"))
+    if not (bert or roberta) or config.hidden_act != "gelu" or config.is_decoder:
+        return None
+    names = "attention.self.query attention.self.key attention.self.value attention.output.dense"
+    names += " attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm"
+    pool = base.pooler if bert else nn.Identity()
+    blocks = _blocks(base.encoder.layer, names)
+    return Anatomy(base.embeddings, blocks, config.num_attention_heads, lambda s: model.classifier(pool(s[:, None])))
+
+
+def _blocks(layers: nn.ModuleList, names: str) -> list[Block]:
+    return [Block._make(map(layer.get_submodule, names.split())) for layer in layers]
+
+
+class _Layer(NamedTuple):
+    block: Block
+    project: Product
+    mix: Product
+    feed_forward: Product
+
+
+class PackedModel:
+    """Matrix products are in `dtype`, or in 8 bits if there are texts to calibrate on. All else is float32."""
+
+    def __init__(self, parts: Anatomy, dtype: torch.dtype, calibration: Sequence[Tokens] = ()) -> None:
+        self._parts = parts
+        self._device = parts.blocks[0].up.weight.device
+        *inner, self._last = parts.blocks
+        if calibration:
+            self._layers = list(self._int8_layers(inner, dtype, calibration))
+        else:
+            self._layers = [_floating_layer(block, dtype) for block in inner]
+        self._last_feed_forward = floating_feed_forward(self._last.up, self._last.down, torch.float32)
+
+    def __call__(self, batch: Sequence[Tokens]) -> Tensor:
+        """Logits. The batch is quickest when sorted by length."""
+        states, shapes = self._embed(batch)
+        for block, project, mix, feed_forward in self._layers:
+            states = block.attention_norm(states.add_(mix(self._attend(project(states), shapes))))
+            states = block.output_norm(states.add_(feed_forward(states)))
+        return self._parts.classify(self._first_tokens(states, shapes))
+
+    def _int8_layers(self, blocks: list[Block], dtype: torch.dtype, texts: Sequence[Tokens]) -> Iterator[_Layer]:
+        states, shapes = self._embed(texts)
+        real = sum(count * length for count, length in shapes)
+        for block in blocks:
+            project = Int8Product(*_joined_projections(block), states[:real])
+            attended = self._attend(project(states), shapes)
+            mix = Int8Product(block.mix.weight, block.mix.bias, attended[:real])
+            states = block.attention_norm(states + mix(attended))
+            feed_forward = int8_feed_forward(block.up, block.down, states[:real], dtype)
+            states = block.output_norm(states + feed_forward(states))
+            yield _Layer(block, project, mix, feed_forward)
+
+    def _embed(self, batch: Sequence[Tokens]) -> tuple[Tensor, Shapes]:
+        pieces, shapes = [], []
+        for length, run in groupby(batch, key=lambda tokens: len(tokens.ids)):
+            ids, types = zip(*run, strict=True)
+            arguments = {"input_ids": torch.tensor(ids, device=self._device)}
+            if types[0] is not None and hasattr(self._parts.embeddings, "token_type_embeddings"):
+                arguments["token_type_ids"] = torch.tensor(types, device=self._device)
+            pieces.append(self._parts.embeddings(**arguments).flatten(0, 1))
+            shapes.append((len(ids), length))
+        return pad_rows(torch.cat(pieces)), shapes
+
+    def _attend(self, projected: Tensor, shapes: Shapes) -> Tensor:
+        attended = projected.new_empty(len(projected), projected.shape[1] // 3)
+        attended[sum(count * length for count, length in shapes) :] = 0
+        for run, result in zip(_runs(projected, shapes), _runs(attended, shapes), strict=True):
+            query, key, value = run.unflatten(2, (3, self._parts.heads, -1)).permute(2, 0, 3, 1, 4)
+            mixed = functional.scaled_dot_product_attention(query, key, value)
+            result.unflatten(2, (self._parts.heads, -1)).copy_(mixed.transpose(1, 2))
+        return attended
+
+    def _first_tokens(self, states: Tensor, shapes: Shapes) -> Tensor:
+        """The last layer. With one query for each text, keys and values need not be projected token by token:
+        the key weights move onto the query, and the value weights apply after the weighted sum."""
+        block, heads = self._last, self._parts.heads
+        runs = _runs(states, shapes)
+        first = torch.cat([run[:, 0] for run in runs])
+        query = block.query(first).unflatten(1, (heads, -1))
+        probes = torch.einsum(
+            "thk,hkd->thd", query * query.shape[2] ** -0.5, block.key.weight.unflatten(0, (heads, -1))
+        )
+        by_run = zip(probes.split([count for count, _ in shapes]), runs, strict=True)
+        pooled = torch.cat([(probe @ run.mT).softmax(dim=2) @ run for probe, run in by_run])
+        attended = torch.einsum("thd,hkd->thk", pooled, block.value.weight.unflatten(0, (heads, -1)))
+        first = block.attention_norm(first + block.mix(attended.flatten(1) + block.value.bias))
+        result: Tensor = block.output_norm(first + self._last_feed_forward(pad_rows(first))[: len(first)])
+        return result
+
+
+def _floating_layer(block: Block, dtype: torch.dtype) -> _Layer:
+    project = floating_product(*_joined_projections(block), dtype)
+    mix = floating_product(block.mix.weight, block.mix.bias, dtype)
+    return _Layer(block, project, mix, floating_feed_forward(block.up, block.down, dtype))
+
+
+def _joined_projections(block: Block) -> tuple[Tensor, Tensor]:
+    projections = block.query, block.key, block.value
+    return torch.cat([linear.weight for linear in projections]), torch.cat([linear.bias for linear in projections])
+
+
+def _runs(rows: Tensor, shapes: Shapes) -> list[Tensor]:
+    """Views of shape (texts, length, width)."""
+    sizes = [count * length for count, length in shapes]
+    return [run.unflatten(0, shape) for run, shape in zip(rows[: sum(sizes)].split(sizes), shapes, strict=True)]

@@ -1,0 +1,102 @@
+"""From texts to token ids, and from token ids to batches with little padding."""
+
+import re
+from collections.abc import Iterator, Sequence
+from typing import Any, NamedTuple
+
+import torch
+
+from textward.text.edits import Fields
+
+_SURROGATE = re.compile("[\ud800-\udfff]")
+_CHARACTERS_PER_TOKEN = 32  # generous: this many for each token all but surely fill the window
+_ENCODED_AT_ONCE = 512
+
+
+class Tokens(NamedTuple):
+    ids: tuple[int, ...]
+    types: tuple[int, ...] | None
+
+
+class Encoder:
+    """A Hugging Face tokenizer with a window, whose cost hardly grows with what lies beyond the window."""
+
+    def __init__(self, tokenizer: Any, max_length: int) -> None:
+        self.tokenizer = tokenizer
+        self.max_length = max_length
+        self._enough = max_length * _CHARACTERS_PER_TOKEN
+        self._endless_word = re.compile(rf"(?<![^\W_])([^\W_]{{{self._enough // 4}}})[^\W_]+")
+
+    def encode(self, inputs: Sequence[Fields]) -> list[Tokens]:
+        tokens: list[Tokens] = []
+        for start in range(0, len(inputs), _ENCODED_AT_ONCE):
+            batch = self._call([self._shortened(fields) for fields in inputs[start : start + _ENCODED_AT_ONCE]])
+            ids = batch["input_ids"]
+            types = map(tuple, batch["token_type_ids"]) if "token_type_ids" in batch else [None] * len(ids)
+            tokens += map(Tokens, map(tuple, ids), types)
+        return tokens
+
+    def visible(self, fields: Fields) -> tuple[int, ...]:
+        """How many leading characters of each field fit the window."""
+        whole = tuple(map(len, fields))
+        if not self.tokenizer.is_fast or self.tokenizer.truncation_side != "right":
+            return whole
+        encoding = self._call([fields]).encodings[0]
+        if len(encoding.ids) < self.max_length:
+            return whole
+        ends = dict(zip(encoding.sequence_ids, (end for _, end in encoding.offsets), strict=True))
+        return tuple(ends.get(field, 0) for field in range(len(fields)))
+
+    def padded(self, batch: Sequence[Tokens], device: torch.device) -> dict[str, torch.Tensor]:
+        """A model's keyword arguments."""
+        width = max(1, *(len(tokens.ids) for tokens in batch))
+
+        def matrix(rows: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
+            fill = [[filler] * (width - len(row)) for row in rows]
+            sides = (fill, rows) if self.tokenizer.padding_side == "left" else (rows, fill)
+            return torch.tensor([[*left, *right] for left, right in zip(*sides, strict=True)], device=device)
+
+        arguments = {
+            "input_ids": matrix([tokens.ids for tokens in batch], self.tokenizer.pad_token_id or 0),
+            "attention_mask": matrix([[1] * len(tokens.ids) for tokens in batch], 0),
+        }
+        if batch[0].types is not None:
+            arguments["token_type_ids"] = matrix([tokens.types or () for tokens in batch], 0)
+        return arguments
+
+    def _call(self, inputs: Sequence[Fields]) -> Any:
+        # Tokenizers reject lone surrogates. One character for another keeps the offsets.
+        valid = [tuple(_SURROGATE.sub("\ufffd", text) for text in fields) for fields in inputs]
+        texts = [fields[0] if len(fields) == 1 else fields for fields in valid]
+        return self.tokenizer(texts, truncation=True, max_length=self.max_length, return_attention_mask=False)
+
+    def _shortened(self, fields: Fields) -> Fields:
+        """A shorter input with the same tokens."""
+        if max(map(len, fields)) <= self._enough or self.tokenizer.truncation_side != "right":
+            return fields
+        return tuple(map(self._shortened_text, fields))
+
+    def _shortened_text(self, text: str) -> str:
+        opening = text[: self._enough].rpartition(" ")[0]
+        if len(self._call([(opening,)])["input_ids"][0]) == self.max_length:
+            return opening
+        # However long a word goes on, it is one unknown token or it fills the window.
+        return self._endless_word.sub(r"\1", text)
+
+
+def length_batches(
+    lengths: Sequence[int], most_tokens: int, padding: float, most_texts: int | None = None
+) -> Iterator[list[int]]:
+    """Positions grouped by length, so that a padded batch holds at most `most_tokens` and that share of padding."""
+    batch: list[int] = []
+    real = 0
+    for position in sorted(range(len(lengths)), key=lengths.__getitem__):
+        size = lengths[position] * (len(batch) + 1)
+        wasteful = size - real - lengths[position] > padding * size
+        if batch and (size > most_tokens or wasteful or len(batch) == most_texts):
+            yield batch
+            batch, real = [], 0
+        batch.append(position)
+        real += lengths[position]
+    if batch:
+        yield batch

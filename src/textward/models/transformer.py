@@ -1,0 +1,121 @@
+"""A Hugging Face sequence classifier."""
+
+import copy
+import hashlib
+import json
+from collections.abc import Sequence
+from functools import partial
+from os import PathLike
+from pathlib import Path
+from typing import Any, Self
+
+import numpy as np
+import torch
+
+from textward.models.classifier import Classifier, Screen
+from textward.models.devices import find_device
+from textward.models.engines import Engine, choose_engine, ordinary_engine
+from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
+from textward.models.hub import load_pretrained, quiet, window
+from textward.models.rule import Rule, Thresholds
+from textward.models.scores import Floats, Scores
+from textward.models.tokens import Encoder
+from textward.text.edits import Fields
+
+
+class TransformerClassifier(Classifier):
+    rounding = 1e-4
+
+    def __init__(self, name: str, model: Any, tokenizer: Any, max_length: int | None = None) -> None:
+        super().__init__(name, (model.config.id2label[index] for index in range(model.config.num_labels)))
+        self.model = model
+        self.tokenizer = tokenizer
+        self.max_length: int = window(model, tokenizer, max_length)
+        self.origin = Origin(base_model=name)
+        self.noise: Floats | None = None
+        """If set, each answer's logits get `noise @ standard normal` added."""
+        self.untrained = False
+        self._random = np.random.default_rng()
+
+    @classmethod
+    def load(cls, name: str, new_classes: Sequence[str] | None = None) -> Self:
+        """From the hub, a Hugging Face folder or a folder of ours, on the processor."""
+        manifest = read_manifest(Path(name))
+        model, tokenizer, untrained = load_pretrained(name, new_classes)
+        loaded = cls(name, model, tokenizer, manifest.max_length if manifest else None)
+        loaded.untrained = untrained
+        if manifest:
+            loaded.origin = Origin(**manifest.model_dump())
+            loaded.rule = Rule(loaded.classes, manifest.thresholds)
+            loaded.noise = np.array(manifest.noise) if manifest.noise else None
+            loaded.seen = read_seen_rows(Path(name))
+        return loaded
+
+    def save(self, folder: str | PathLike[str]) -> None:
+        manifest = Manifest(
+            **self.origin.model_dump(),
+            classes=list(self.classes),
+            thresholds=self.rule.thresholds,
+            max_length=self.max_length,
+            noise=None if self.noise is None else self.noise.tolist(),
+        )
+        tokenizer = copy.deepcopy(self.tokenizer)
+        tokenizer.model_max_length = self.max_length  # so that plain transformers truncates as we do
+        with writing_model_folder(Path(folder), manifest, self.seen) as draft, quiet():
+            self.model.save_pretrained(draft)
+            tokenizer.save_pretrained(draft)
+
+    @property
+    def encoder(self) -> Encoder:
+        return Encoder(self.tokenizer, self.max_length)
+
+    def score(self, inputs: Sequence[Fields]) -> Scores:
+        return self._score(ordinary_engine(self.model, self.encoder), inputs)
+
+    def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
+        chosen, tolerance = choose_engine(self.model, self.encoder, samples, precision, engine)
+        return Screen(chosen.name, partial(self._score, chosen), tolerance, self.model.device.type)
+
+    def visible(self, fields: Fields) -> tuple[int, ...]:
+        return self.encoder.visible(fields)
+
+    def noise_free(self) -> Classifier:
+        if self.noise is None:
+            return self
+        steady = copy.copy(self)
+        steady.noise = None
+        return steady
+
+    def fingerprint(self) -> str:
+        config = {key: value for key, value in self.model.config.to_dict().items() if not key.startswith("_")}
+        config.pop("transformers_version", None)
+        rules = json.loads(self.tokenizer.backend_tokenizer.to_str()) if self.tokenizer.is_fast else {}
+        rules |= {"truncation": self.tokenizer.truncation_side, "padding": None, "words": self.tokenizer.get_vocab()}
+        noise = None if self.noise is None else self.noise.tolist()
+        digest = hashlib.sha256(json.dumps([config, rules, noise], sort_keys=True, default=str).encode())
+        for _, weights in sorted(self.model.state_dict().items()):
+            digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+        return digest.hexdigest()
+
+    def configured(
+        self,
+        *,
+        threshold: Thresholds | None = None,
+        max_length: int | None = None,
+        device: str | None = None,
+        seed: int | None = None,
+    ) -> Self:
+        other = super().configured(threshold=threshold)
+        if max_length is not None:
+            other.max_length = window(self.model, self.tokenizer, max_length)
+        if device is not None and find_device(device) != self.model.device:
+            other.model = copy.deepcopy(self.model).to(find_device(device))
+        if seed is not None:
+            other._random = np.random.default_rng(seed)
+        return other
+
+    def _score(self, engine: Engine, inputs: Sequence[Fields]) -> Scores:
+        logits = engine.outputs(self.encoder.encode(inputs), len(self.classes))
+        if self.noise is not None:
+            logits += self._random.standard_normal(logits.shape) @ self.noise.T
+        return Scores.checked(logits, "logits")

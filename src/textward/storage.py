@@ -1,0 +1,55 @@
+"""What run folders and model folders share: versioned JSON, and writes that fail with a clear message."""
+
+import json
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TypeVar
+
+from pydantic import BaseModel
+
+from textward.errors import InputError
+from textward.text.display import quoted
+
+Shape = TypeVar("Shape", bound=BaseModel)
+
+
+def folder_path(given: str | os.PathLike[str]) -> Path:
+    return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
+
+
+def read_versioned(path: Path, shape: type[Shape], newest_format: int) -> Shape:
+    try:
+        content = json.loads(path.read_bytes())
+        if content["format"] <= newest_format:
+            return shape.model_validate(content)
+    except (OSError, ValueError, KeyError, TypeError):
+        raise InputError(f"{quoted(path, 300)} is damaged, or is not a file that textward wrote.") from None
+    raise InputError(f"{quoted(path, 300)} has format {content['format']}, from a newer textward. Upgrade to open it.")
+
+
+def refuse_unwritable(folder: Path) -> None:
+    """Finds out before the work, not after it, that `folder` cannot be made or written."""
+    with writing_to(folder):
+        nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise InputError(f"Cannot write to {quoted(folder, 300)}: {quoted(nearest, 300)} is a file, not a folder.")
+    if not os.access(nearest, os.W_OK | os.X_OK):
+        raise InputError(f"Cannot write to {quoted(folder, 300)}: permission denied.")
+
+
+def replace_file(path: Path, text: str) -> None:
+    """Readers find the old content or the new, never a part."""
+    draft = path.with_name(f".{path.name}.draft")
+    with writing_to(path):
+        draft.write_text(text, encoding="utf-8")
+        draft.replace(path)
+
+
+@contextmanager
+def writing_to(path: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise InputError(f"Cannot write to {quoted(path, 300)}: {error.strerror or error}.") from error

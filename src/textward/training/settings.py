@@ -1,0 +1,65 @@
+"""Training settings, as given with `--set KEY=VALUE`."""
+
+import math
+from collections.abc import Iterable, Mapping
+from typing import Any, Literal, Self
+
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
+
+from textward.errors import InputError
+from textward.text.display import listed, quoted
+
+Overrides = Mapping[str, Any] | Iterable[str] | str
+"""`{"batch_size": 16}`, or one or several `"batch_size=16"`."""
+
+_SMALL_DATA = 2000
+_STEPS_FOR_A_NEW_HEAD = 300
+
+
+class TrainingSettings(BaseModel):
+    """A setting left at 0 is chosen to suit the model and the data."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    epochs: int = Field(0, ge=1)
+    batch_size: int = Field(0, ge=1)
+    learning_rate: float = Field(0, gt=0)
+    weight_decay: float = Field(0.01, ge=0)
+    warmup: float = Field(0.1, ge=0, lt=1)
+    validation_share: float = Field(0.1, gt=0, lt=1)
+
+    @classmethod
+    def parse(cls, overrides: Overrides) -> Self:
+        if not isinstance(overrides, Mapping):
+            pairs = [str(pair).partition("=") for pair in ([overrides] if isinstance(overrides, str) else overrides)]
+            overrides = {key.strip(): value.strip() for key, _, value in pairs}
+        try:
+            return cls(**overrides)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        key = problem["loc"][0]
+        if problem["type"] == "extra_forbidden":
+            raise InputError(f"Unknown setting {quoted(key)}. This method has {listed(cls.model_fields)}.")
+        raise InputError(f"The setting {key} cannot be {quoted(problem['input'])}. {problem['msg']}.")
+
+    def suited_to(self, *, rows: int, width: int, new_head: bool) -> Self:
+        """Narrower models need larger steps; a model that is trained already gets fewer and smaller ones."""
+        batch_size = self.batch_size or (16 if rows < _SMALL_DATA else 32)
+        epochs = min(10, max(4, math.ceil(_STEPS_FOR_A_NEW_HEAD * batch_size / rows))) if new_head else 3
+        rate = min(2e-3, (4e-5 if new_head else 2e-5) * (768 / width) ** 1.5)
+        chosen = {"epochs": self.epochs or epochs, "learning_rate": self.learning_rate or float(f"{rate:.2g}")}
+        return self.model_copy(update=chosen | {"batch_size": batch_size})
+
+
+class DisibSettings(TrainingSettings):
+    sigma_r: float = Field(30, ge=0)
+    sigma_n: float = Field(5, ge=0)
+    code_gain: float = Field(10, gt=0)
+    auxiliary_learning_rate: float = Field(1e-3, gt=0)
+    reconstruction_weight: float = Field(1, ge=0)
+    independence_weight: float = Field(1, ge=0)
+    discriminator_loss: Literal["cross_entropy", "least_squares"] = "cross_entropy"
+    clustering: Literal["shuffled", "both", "off"] = "shuffled"
+    cluster_radius: float = Field(1, gt=0)
+    """In units of each code's sigma."""
+    inference: Literal["mean", "sample"] = "mean"
