@@ -76,6 +76,7 @@ def audit(
     loaded = load(model, threshold=threshold, max_length=max_length, device=device).configured(seed=seed)
     is_random = loaded.noise_free() is not loaded
     classifier = loaded if chosen_limits.stock else loaded.noise_free()
+    dataset = in_model_classes(dataset, classifier.classes)
     size = min(size or len(dataset), len(dataset))
     sample, population = _sample(dataset, classifier, size, seed, by_class=not chosen_limits.stock)
     similarity = None
@@ -92,6 +93,7 @@ def audit(
         precision=precision,
         data=dataset.name,
         data_fingerprint=dataset.fingerprint(),
+        labels=list(dict.fromkeys(str(example.label) for example in dataset)),
         examples=size,
         seed=seed,
         attacks=[recipe.name for recipe in recipes],
@@ -121,15 +123,14 @@ def audit(
 def _sample(
     dataset: Dataset, classifier: Classifier, size: int, seed: int, *, by_class: bool
 ) -> tuple[list[Example], Population]:
-    rows = in_model_classes(dataset, classifier.classes)
-    sample = draw_sample(rows, size, seed, by_class=by_class, leave_out=classifier.seen.trained)
+    sample = draw_sample(dataset.examples, size, seed, by_class=by_class, leave_out=classifier.seen.trained)
     if not sample.examples:
         raise InputError(
-            f"The model was trained on all {len(rows):,} rows of this data, so an audit would flatter it. "
+            f"The model was trained on all {len(dataset):,} rows of this data, so an audit would flatter it. "
             "Audit it on other rows."
         )
     class_rows = {str(label): count for label, count in sample.label_rows.items()}
-    left_out = len(rows) - sample.label_rows.total()
+    left_out = len(dataset) - sample.label_rows.total()
     return sample.examples, Population(class_rows=class_rows, left_out=left_out, weighted=sample.weighted)
 
 

@@ -51,7 +51,7 @@ class Recipe:
 
     def has_few_candidates(self, subject: Subject) -> bool:
         """Whether the first source knows so few of the words that the text is probably in another language."""
-        checked = subject.seen[:_WORDS_CHECKED]
+        checked = {subject.words[p].text.lower(): p for p in subject.seen[:_WORDS_CHECKED]}.values()
         known = sum(bool(self.sources[0](subject, p)) for p in checked if not self.skips(subject.words[p].text))
         return known <= _FEW * len(checked)
 

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from textward.auditing.records import ComparedRun, Comparison, Record, Run
 from textward.auditing.statistics import paired_difference, record_weights
 from textward.auditing.summary import class_figures, overall_figures
+from textward.data.dataset import label_key
 from textward.errors import InputError
 from textward.text.display import quoted
 
@@ -68,6 +69,9 @@ def _incomparable(first: Run, other: Run) -> str | None:
         if values[0] != values[1]:
             shown = "" if setting.endswith("fingerprint") else f" ({quoted(values[0])} and {quoted(values[1])})"
             return f"they used different {described}{shown}"
+    labels, other_labels = (list(map(label_key, run.settings.labels)) for run in (first, other))
+    if labels != other_labels and set(labels) == set(other_labels):
+        return "they matched the data's labels to different classes"
     same_rows = [record.row for record in first.records] == [record.row for record in other.records]
     same_draw = (first.settings.seed, first.settings.examples) == (other.settings.seed, other.settings.examples)
     if not same_rows and not same_draw:

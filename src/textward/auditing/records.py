@@ -104,6 +104,8 @@ class Settings(Frozen):
     precision: str
     data: str
     data_fingerprint: str
+    labels: list[str] = []
+    """The classes that the data's labels were matched to, in order of first appearance."""
     examples: int
     seed: int
     attacks: list[str]

@@ -1,18 +1,19 @@
 """Matching the data's labels to a model's classes."""
 
 from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from textward.data.dataset import Dataset, Example, label_key
 from textward.errors import InputError
 from textward.text.display import listed
 
 
-def in_model_classes(data: Dataset, classes: Sequence[str]) -> list[Example]:
+def in_model_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
     """The examples, labelled with the model's own names."""
     names = match_classes(data.label_counts(), classes)
     if all(label == name for label, name in names.items()):
-        return data.examples
-    return [Example(row, text, pair, names[str(label)]) for row, text, pair, label in data]
+        return data
+    return replace(data, examples=[Example(row, text, pair, names[str(label)]) for row, text, pair, label in data])
 
 
 def match_classes(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:

@@ -73,11 +73,12 @@ class Dataset(Sequence[Example]):
         return {label: counts[label] for label in sorted(counts, key=label_key)}
 
     def fingerprint(self) -> str:
-        """A hash of the texts, pairs and label keys, in order. It doesn't depend on the file's name or format."""
-        keys: dict[str | None, str] = {label: label_key(label) for label in self.label_counts()}
+        """A hash of the texts and of which rows share a label. Names of files and of labels don't change it."""
+        numbers: dict[str | None, int] = {}
         digest = hashlib.sha256()
         for _, text, pair, label in self.examples:
-            digest.update(json.dumps([text, pair, keys.get(label)]).encode())  # escapes lone surrogates
+            number = numbers.setdefault(label, len(numbers))
+            digest.update(json.dumps([text, pair, number]).encode())  # escapes lone surrogates
         return digest.hexdigest()
 
     def describe(self) -> dict[str, Any]:

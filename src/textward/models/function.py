@@ -106,7 +106,7 @@ class FunctionClassifier(Classifier):
     def _read(self, answer: Any, count: int) -> Floats:
         """The function's answer as one row for each text. The first answer settles its kind."""
         try:
-            table = answer.to_numpy() if hasattr(answer, "to_numpy") else answer
+            table = answer.to_dict("records") if hasattr(answer, "columns") else answer
             rows = list(table.tolist() if hasattr(table, "tolist") else table)
             if len(rows) != count:
                 raise ValueError(f"{len(rows)} answers for {count} texts")

@@ -73,7 +73,7 @@ def _split(
         if not held:
             raise InputError("There are too few rows to hold some back for validation. Give more, or --validation.")
         return training, held
-    held = in_model_classes(given, source.classes)
+    held = in_model_classes(given, source.classes).examples
     taken = _hashes(held)
     training = [row for row in rows if row_hash(row.fields) not in taken]
     if len({row.label for row in training}) < 2:

@@ -1,0 +1,60 @@
+"""PWWS and DeepWordBug beside TextAttack, on DistilBERT and the first SST-2 validation texts, under stock limits."""
+
+import tempfile
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+from harness import SST2_MODEL, TEXTWARD, Results, arguments, headline, run_process, write_rows
+
+import textward as tw
+
+ATTACKS = ("pwws", "deepwordbug")
+# Our precision, TextAttack's padding, and the number of texts.
+CONTESTS = (("auto", "fixed", 200), ("float32", "fixed", 200), ("auto", "unmodified", 20))
+
+
+def ours(rows: Path, attack: str, precision: str) -> dict[str, Any]:
+    options = ["--attack", attack, "--limits", "stock", "--examples", "all", "--precision", precision, "--json"]
+    with tempfile.TemporaryDirectory() as run:
+        summary, cost = run_process(*TEXTWARD, "audit", SST2_MODEL, rows, *options, "--out", run)
+        return headline(summary) | cost | {"engine": tw.load_run(run).engine.name}
+
+
+def theirs(python: str, rows: Path, attack: str, padding: str) -> dict[str, Any]:
+    figures, cost = run_process(
+        python, Path(__file__).with_name("textattack_peer.py"), SST2_MODEL, rows, attack, padding
+    )
+    return figures | cost
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("python", help="the Python of an environment that has TextAttack 0.3.11")
+    options = parser.parse_args()
+    results, data = Results("against_textattack", options.fresh), tw.read(options.data / "sst2/validation.jsonl.gz")
+    for precision, padding, count in CONTESTS:
+        with tempfile.TemporaryDirectory() as scratch:
+            rows = write_rows(Path(scratch, "rows.jsonl"), data[:count])
+            pairs = {
+                attack: (
+                    results.measure(f"textward {precision} {attack} {count}", partial(ours, rows, attack, precision)),
+                    results.measure(
+                        f"textattack {padding} {attack} {count}", partial(theirs, options.python, rows, attack, padding)
+                    ),
+                )
+                for attack in ATTACKS
+            }
+        ratios = {
+            f"times faster in {clock}": sum(peer[clock] for _, peer in pairs.values())
+            / sum(own[clock] for own, _ in pairs.values())
+            for clock in ("seconds", "process_seconds")
+        }
+        for attack, (own, peer) in pairs.items():
+            ratios[f"{attack} success gap"] = own["attack_success_rate"] - peer["attack_success_rate"]
+            ratios[f"{attack} query ratio"] = own["mean_queries"] / peer["mean_queries"]
+        results.store(f"{precision} against {padding}", ratios)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,81 @@
+"""What the benchmarks share: their arguments, resumable results, and timing a whole process."""
+
+import argparse
+import json
+import os
+import platform
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+SST2_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
+MINILM = "sentence-transformers/all-MiniLM-L6-v2"
+TEXTWARD = [sys.executable, "-m", "textward"]
+
+
+def arguments(description: str | None) -> argparse.ArgumentParser:
+    parser = argparse.ArgumentParser(description=description)
+    parser.add_argument("data", type=Path, help="folder of data sets, each as NAME/SPLIT.jsonl.gz")
+    parser.add_argument("--fresh", action="store_true", help="discard the stored results instead of resuming")
+    return parser
+
+
+class Results:
+    """A JSON file that gains an entry as each measurement ends."""
+
+    def __init__(self, name: str, fresh: bool) -> None:
+        self._path = Path(__file__).with_name("results") / f"{name}.json"
+        self._entries = json.loads(self._path.read_text()) if self._path.exists() and not fresh else {}
+        if self.measure("machine", _machine) != _machine():
+            sys.exit(f"{self._path} is from another machine or other versions. Start again with --fresh.")
+
+    def measure(self, key: str, measurement: Callable[[], Any]) -> Any:
+        if key not in self._entries:
+            self.store(key, measurement())
+        return self._entries[key]
+
+    def store(self, key: str, value: Any) -> None:
+        self._entries[key] = json.loads(json.dumps(value), parse_float=lambda digits: round(float(digits), 4))
+        self._path.write_text(json.dumps(self._entries, indent=2) + "\n")
+        print(key, json.dumps(self._entries[key]), flush=True)
+
+
+def run_process(*command: object) -> tuple[Any, dict[str, float]]:
+    """The JSON that a command prints, and its time and peak memory."""
+    start = time.perf_counter()
+    with tempfile.TemporaryFile() as printed:
+        process = subprocess.Popen(list(map(str, command)), stdout=printed)
+        _, status, usage = os.wait4(process.pid, 0)
+        if status:
+            sys.exit(f"{command} failed")
+        cost = {"process_seconds": time.perf_counter() - start, "peak_megabytes": usage.ru_maxrss // 1024}
+        printed.seek(0)
+        return json.load(printed), cost
+
+
+def write_rows(path: Path, rows: Any) -> Path:
+    path.write_text("".join(json.dumps({"text": row.text, "label": row.label}) + "\n" for row in rows))
+    return path
+
+
+def headline(summary: dict[str, Any]) -> dict[str, Any]:
+    names = "examples clean_accuracy accuracy_under_attack interval attack_success_rate mean_queries seconds"
+    return {name: summary[name] for name in names.split()}
+
+
+def _machine() -> dict[str, Any]:
+    # In a process of its own, or torch would count towards the peak memory of those started later.
+    asked = [sys.executable, "-c", "import json, torch; print(json.dumps(dict(torch.cpu.get_capabilities())))"]
+    able, _ = run_process(*asked)
+    return {
+        "processor": able.get("cpu_name"),
+        "cores": os.cpu_count(),
+        "instructions": [name for name in ("avx512_bf16", "avx512_vnni", "amx_int8") if able.get(name)],
+        "python": platform.python_version(),
+        **{name: version(name) for name in ("torch", "transformers")},
+    }

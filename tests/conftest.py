@@ -1,0 +1,26 @@
+import pytest
+from hypothesis import settings
+from parts import SST2_MODEL, reviews, save_tiny_model
+
+import textward as tw
+
+settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(scope="session")
+def tiny_encoder(tmp_path_factory):
+    return save_tiny_model(tmp_path_factory.mktemp("encoder"), head=False)
+
+
+@pytest.fixture(scope="session")
+def tiny_classifier(tmp_path_factory, tiny_encoder):
+    """The folder of a tiny BERT that has learnt `reviews(300)`."""
+    folder = tmp_path_factory.mktemp("classifier")
+    tw.harden(tiny_encoder, reviews(300), method="plain", out=folder)
+    return str(folder)
+
+
+@pytest.fixture(scope="session")
+def distilbert():
+    return tw.load(SST2_MODEL)

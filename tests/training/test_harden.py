@@ -1,0 +1,145 @@
+import json
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+from parts import CLASSES, folder_contents, keyword_model, plain_logits, reviews, save_tiny_model, warning_codes
+
+import textward as tw
+
+TRAIN, TEST = reviews(300), reviews(60, seed=1)
+INPUTS = [(text,) for text, _ in TEST]
+
+
+def accuracy(model):
+    return np.mean([each.label == label for each, (_, label) in zip(model.predict(INPUTS), TEST, strict=True)])
+
+
+@pytest.mark.parametrize("method", ["plain", "disib"])
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "gpt2"])
+def test_a_bare_encoder_learns_and_reloads_with_the_same_scores(tmp_path, family, method):
+    encoder = save_tiny_model(tmp_path / "encoder", family, head=False)
+    model = tw.harden(encoder, TRAIN, method=method, out=tmp_path / "model")
+    scores = model.score(INPUTS).values
+    assert accuracy(model) >= 0.9
+    np.testing.assert_allclose(tw.load(tmp_path / "model").score(INPUTS).values, scores, atol=1e-6)
+    np.testing.assert_allclose(plain_logits(tmp_path / "model", INPUTS), scores, atol=1e-4)
+
+
+def test_a_new_process_gets_the_same_scores_length_and_threshold(tiny_classifier, tmp_path):
+    model = tw.harden(tiny_classifier, TRAIN, epochs=1, max_length=8, threshold={"positive": 0.99999})
+    model.save(tmp_path)
+    texts = [text for text, _ in TEST]
+    command = [sys.executable, "-m", "textward", "predict", str(tmp_path), *texts, "--json"]
+    reloaded = json.loads(subprocess.run(command, capture_output=True, check=True).stdout)
+    assert [each["scores"] for each in reloaded] == [
+        pytest.approx(each.scores, abs=1e-6) for each in model.predict(texts)
+    ]
+    assert {each["label"] for each in reloaded} == {"negative"}
+    manifest = json.loads((tmp_path / "textward.json").read_text())
+    assert (manifest["format"], manifest["method"], manifest["classes"]) == (1, "disib", CLASSES)
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".md", ".safetensors"}
+
+
+@pytest.mark.parametrize("method", ["plain", "disib"])
+def test_a_trained_model_keeps_its_classes_and_what_it_knew(tiny_classifier, method):
+    source = tw.load(tiny_classifier)
+    before = source.score(INPUTS).values
+    rows = [(text, label.upper()) for text, label in reviews(40, seed=2)]
+    unmoved = tw.harden(source, rows, method=method, epochs=1, set={"learning_rate": 1e-12})
+    assert unmoved.classes == source.classes
+    np.testing.assert_allclose(unmoved.score(INPUTS).values, before, atol=1e-4)
+    assert accuracy(tw.harden(source, rows, method=method)) >= 0.95
+    np.testing.assert_array_equal(source.score(INPUTS).values, before)
+
+
+def test_one_seed_gives_one_model_and_every_setting_acts(tiny_classifier):
+    def weights(*settings, seed=0):
+        return tw.harden(tiny_classifier, TRAIN[:64], epochs=1, set=settings, seed=seed).fingerprint()
+
+    changes = "sigma_r=10 sigma_n=1 code_gain=3 reconstruction_weight=0 independence_weight=0 clustering=off"
+    changes += " cluster_radius=0.3 discriminator_loss=least_squares auxiliary_learning_rate=0.01 weight_decay=1"
+    changes += " learning_rate=1e-4 batch_size=8 warmup=0.5 validation_share=0.3"
+    assert weights() == weights()
+    assert len({weights(), weights(seed=1), *map(weights, changes.split())}) == 2 + len(changes.split())
+
+
+def test_the_best_epoch_is_the_one_kept(tiny_classifier):
+    """The training labels are the wrong way round, so every epoch is worse on the validation rows."""
+    backwards = [(text, CLASSES[1 - CLASSES.index(label)]) for text, label in TRAIN[:100]]
+    model = tw.harden(
+        tiny_classifier,
+        backwards,
+        method="plain",
+        validation=TEST,
+        epochs=8,
+        precision="float32",
+        set="learning_rate=3e-3",
+    )
+    training = model.origin.training
+    assert training["best_epoch"] == 1
+    assert accuracy(model) == training["epochs"][0]["accuracy"] > training["epochs"][-1]["accuracy"]
+
+
+def test_the_noisy_form_is_random_and_is_audited_on_its_mean(tiny_classifier, tmp_path):
+    steady = tw.harden(tiny_classifier, TRAIN, epochs=1)
+    tw.harden(tiny_classifier, TRAIN, epochs=1, set="inference=sample", out=tmp_path)
+    noisy = tw.load(tmp_path)
+    assert steady.predict("good film") == steady.predict("good film")
+    assert noisy.predict("good film") != noisy.predict("good film")
+    run = tw.audit(noisy, TEST)
+    assert run.records == tw.audit(steady, TEST).records
+    assert "random_model" in warning_codes(run)
+    stock = [tw.audit(noisy, TEST, limits="stock", attacks="pwws").records for _ in range(2)]
+    assert stock[0] == stock[1] != tw.audit(steady, TEST, limits="stock", attacks="pwws").records
+
+
+def test_an_audit_leaves_out_the_rows_trained_on_in_any_generation(tiny_classifier):
+    later = reviews(40, seed=8)
+    model = tw.harden(tiny_classifier, later, validation=TEST, method="plain", epochs=1)
+    run = tw.audit(model, [(text.upper(), label) for text, label in TRAIN + later], examples="all")
+    assert (run.summary.left_out, run.summary.examples) == (270 + 40, 30)
+    assert "validation_rows" in warning_codes(run)
+    with pytest.raises(tw.InputError, match="trained on all 40 rows"):
+        tw.audit(model, later)
+
+
+def test_a_model_no_better_than_the_commonest_class_says_so(tiny_encoder, caplog):
+    tw.harden(tiny_encoder, TRAIN, method="plain", epochs=1, set="learning_rate=1e-12")
+    assert "no better than" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        ({"set": "sigma=3"}, "Unknown setting 'sigma'.*sigma_r"),
+        ({"set": "inference=maybe"}, "inference cannot be 'maybe'"),
+        ({"set": "learning_rate=1e30"}, "diverged"),
+        ({"method": "magic"}, "Unknown method"),
+        ({"epochs": 0}, "--epochs"),
+        ({"data": [*TRAIN, ("so so", "neutral")]}, "'neutral'"),
+        ({"data": TRAIN[::2]}, "two classes"),
+        ({"data": TRAIN[:2]}, "too few rows"),
+        ({"validation": TRAIN}, "validation rows are the training rows"),
+        ({"model": keyword_model()}, "Only Hugging Face"),
+    ],
+)
+def test_bad_input_is_refused_and_writes_nothing(tiny_classifier, tmp_path, change, cause):
+    with pytest.raises(tw.InputError, match=cause):
+        tw.harden(**{"model": tiny_classifier, "data": TRAIN, "out": tmp_path / "out"} | change)
+    assert not list(tmp_path.iterdir())
+
+
+def test_only_a_folder_that_is_wholly_ours_is_replaced(tiny_classifier, tmp_path):
+    model = tw.load(tiny_classifier)
+    for _ in range(2):
+        model.save(tmp_path / "model")
+    with pytest.raises(tw.InputError, match="would be lost"):
+        tw.harden(tmp_path / "model", TRAIN, out=tmp_path / "model")
+    (tmp_path / "model" / "notes.txt").write_text("mine")
+    before = folder_contents(tmp_path / "model")
+    with pytest.raises(tw.InputError, match=r"notes\.txt"):
+        model.save(tmp_path / "model")
+    assert folder_contents(tmp_path / "model") == before
+    assert [path.name for path in tmp_path.iterdir()] == ["model"]
