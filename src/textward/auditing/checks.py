@@ -13,7 +13,7 @@ _REPAIRED_BY = 0.25  # how much accuracy renaming the classes must gain to be su
 # A note that trials leave on records: the share of attacked examples that makes it a warning, and its message.
 _NOTED = {
     "few_candidates": (
-        0.5,
+        0.2,
         "The attacks had few replacements, or no synonyms, for the words of {count} attacked texts, so the model may "
         "look more robust than it is. The built-in synonyms are English; give others with --synonyms.",
     ),

@@ -17,6 +17,7 @@ def lookalikes(letter: str) -> tuple[str, ...]:
         for other in confusable
         if len(other) == 1
         and other.isalpha()
+        and unicodedata.is_normalized("NFKC", other)
         and unicodedata.category(other) == unicodedata.category(letter)
         and (script := unicodedata.name(other, "?").split()[0]) in _SCRIPTS
     ]
