@@ -11,8 +11,8 @@ from textward.data.dataset import Dataset
 from textward.data.reading import read
 from textward.errors import InputError
 from textward.models.classifier import Classifier, Prediction
-from textward.models.function import wrap
 from textward.models.scores import Scores
+from textward.models.wrapping import wrap
 
 __all__ = [
     "Classifier", "Comparison", "Dataset", "InputError", "Prediction", "Record", "Run", "Scores",

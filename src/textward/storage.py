@@ -16,6 +16,8 @@ Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def folder_path(given: str | os.PathLike[str]) -> Path:
+    if not isinstance(given, str | os.PathLike) or given == "":
+        raise InputError(f"Expected a path, not {given!r:.80}.")
     return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
 
 

@@ -42,6 +42,9 @@ def test_no_attack_changes_three_words_of_fourteen(attack):
         ("typical", "atypical", False),
         ("now", "not", False),
         ("tea", "ten", False),
+        ("not-so-good", "nt-so-good", False),
+        ("five-star", "fiv-star", False),
+        ("five-star", "five-sar", True),
         ("shot", "shit", False),
         ("film", "film", False),
     ],
@@ -52,13 +55,32 @@ def test_what_a_changed_word_may_be(word, new, allowed):
 
 @pytest.mark.parametrize("attack", ATTACKS)
 @pytest.mark.parametrize(
-    "kept", ["not", "Never", "isn't", "n't", "250", "three", "@lovely", "https://good.example/film"]
+    "kept",
+    [
+        "not",
+        "Never",
+        "isn't",
+        "n't",
+        "250",
+        "three",
+        "don´t",
+        "don&#39;t",
+        "goo.gl/film",
+        "t.me/film",
+        "good-film.online",
+        "@lovely",
+        "https://good.example/film",
+    ],
 )
 def test_negations_numbers_and_addresses_stay(attack, kept):
     spy = Spy(lambda texts: [[0, 2] if kept in text.split() else [2, 0] for text in texts])
     run = tw.audit(spy.model, [(f"the film is {kept} quite a fine story", "positive")], attacks=attack)
     assert run.records[0].outcome == "survived"
     assert all(kept in text.split() for text in spy.texts)
+
+
+def test_both_halves_of_a_split_negation_stay():
+    assert tw.audit(keyword_model({"ca": 1}), [("it ca n't fail", "positive")]).records[0].outcome == "survived"
 
 
 def test_listed_phrases_stay():

@@ -1,5 +1,6 @@
 import json
 
+import numpy as np
 import pytest
 from parts import CLASSES, Spy, keyword_logits, keyword_model, reviews, warning_codes
 from rapidfuzz.distance import Levenshtein
@@ -92,6 +93,36 @@ def test_stock_limits_warn_when_a_sure_model_stalls_the_search():
     model = tw.wrap(lambda texts: 100 * keyword_logits(texts), CLASSES)
     assert "saturated_scores" in warning_codes(tw.audit(model, reviews(20), attacks="pwws", limits="stock"))
     assert "saturated_scores" not in warning_codes(tw.audit(model, reviews(20), attacks="pwws"))
+
+
+def test_stepped_scores_are_attacked_blindly_and_flagged():
+    stepped = tw.wrap(lambda texts: np.where(keyword_logits(texts) > 0, 0.9, 0.1), CLASSES)
+    run = tw.audit(stepped, [("good great" + " the" * 8, "positive"), ("good great superb", "positive")])
+    assert [record.outcome for record in run.records] == ["fooled", "survived"]
+    assert "saturated_scores" in warning_codes(run)
+
+
+@pytest.mark.parametrize("attacks", [["pwws"], ["deepwordbug"], ["pwws", "auto"]])
+def test_ranking_leaves_queries_for_the_edits(attacks):
+    rows = [("story " * 300 + "good", "positive")]
+    assert tw.audit(keyword_model(), rows, attacks=attacks, max_queries=300).records[0].outcome == "fooled"
+
+
+def test_one_attack_cannot_starve_the_next():
+    rows = [("story " * 40 + "good", "positive")]
+    run = tw.audit(keyword_model(), rows, attacks=["pwws", "deepwordbug"], limits="stock", max_queries=120)
+    assert run.records[0].attack == "deepwordbug"
+
+
+def test_no_probe_is_an_empty_text():
+    spy = Spy()
+    tw.audit(spy.model, [("thanks", "negative"), ("dull plot", "negative")], max_queries=5)
+    assert all(spy.texts)
+
+
+def test_a_script_without_spaces_is_not_called_robust():
+    run = tw.audit(keyword_model(), [("อาหารอร่อยมากและบริการดีมาก", "negative")], attacks="deepwordbug")
+    assert "few_candidates" in warning_codes(run)
 
 
 def test_a_flip_to_any_of_several_classes_is_found(table):

@@ -117,3 +117,20 @@ def test_batches_are_filled_across_examples():
     spy = Spy()
     tw.audit(spy.model, reviews(1000), examples="all", attacks="deepwordbug")
     assert len(spy.texts) / len(spy.batches) > 50
+
+
+@pytest.mark.parametrize(
+    "option",
+    [
+        {"threshold": 0.3},
+        {"max_changed": "0.2"},
+        {"out": 3},
+        {"out": ""},
+        {"seed": -1},
+        {"model": "a" * 300},
+        {"model": 3},
+    ],
+)
+def test_an_option_of_the_wrong_kind_is_bad_input(option):
+    with pytest.raises(tw.InputError):
+        tw.audit(**{"model": keyword_model(), "data": [FRAIL]} | option)

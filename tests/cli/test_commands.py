@@ -91,7 +91,12 @@ def test_predict_answers_every_row_in_order():
         ("so good", "positive"), ("good", "positive"), ("", "negative"), ("dull", "negative"),
     ]  # fmt: skip
     assert answers[0].keys() == {"label", "scores", "flagged", "text"}
-    assert printed("predict", "own:model", "good", "--threshold", "POSITIVE=0.9")[0]["label"] == "negative"
+    assert (
+        printed("predict", "own:logits", "good", "--labels", "negative,positive", "--threshold", "POSITIVE=0.9")[0][
+            "label"
+        ]
+        == "negative"
+    )
 
 
 def test_data_and_list():
@@ -115,7 +120,7 @@ def test_text_stays_text_in_the_terminal(arguments):
         ("audit own:model reviews.csv --label-map positive=great", "'great'"),
         ("audit models/absent/here reviews.csv", "models/absent/here"),
         ("audit own:absent reviews.csv", "own:absent"),
-        ("audit own:logits reviews.csv", "wrap"),
+        ("audit own:logits reviews.csv", "--labels"),
         ("audit own:model reviews.csv --attack magic", "Unknown attack 'magic'"),
         ("audit own:model reviews.csv --examples 0", "--examples"),
         ("audit own:model reviews.csv --max-changed 20", "--max-changed"),

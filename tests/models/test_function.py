@@ -4,6 +4,7 @@ import pytest
 from parts import CLASSES, Spy, keyword_logits, reviews, warning_codes
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import FixedThresholdClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.svm import LinearSVC
 
@@ -21,7 +22,15 @@ def test_wrapping_sends_no_query():
 
 @pytest.mark.parametrize(
     "row",
-    [[0.2, 0.8], np.log([0.2, 0.8]), np.array([1, 1 + np.log(4)]), {"Positive": 0.8, "negative": 0.2}, 0.8, [0.8]],
+    [
+        [0.2, 0.8],
+        np.log([0.2, 0.8]),
+        np.array([1, 1 + np.log(4)]),
+        {"Positive": 0.8, "negative": 0.2},
+        0.8,
+        [0.8],
+        [{"label": "positive", "score": 0.8}, {"label": "negative", "score": 0.2}],
+    ],
 )
 def test_every_form_of_scores_gives_the_same_prediction(row):
     [prediction] = tw.wrap(lambda texts: [row] * len(texts), CLASSES).predict(["a text"])
@@ -60,6 +69,15 @@ def test_a_pipeline_with_string_classes_is_audited_as_it_is(estimator):
     fooled = [record for record in tw.audit(pipeline, reviews(30, seed=1)).records if record.outcome == "fooled"]
     assert len(fooled) >= 3
     assert all(pipeline.predict([record.adversarial_text])[0] != record.label for record in fooled)
+
+
+def test_a_pipelines_own_threshold_decides():
+    pipeline = fitted(FixedThresholdClassifier(LogisticRegression(), threshold=0.75))
+    records = tw.audit(pipeline, reviews(60, seed=1)).records
+    assert [record.prediction for record in records] == list(pipeline.predict([record.text for record in records]))
+    assert any(record.prediction == "negative" and record.scores["positive"] > 0.5 for record in records)
+    fooled = [record for record in records if record.outcome == "fooled"]
+    assert set(pipeline.predict([record.adversarial_text for record in fooled])) == {"negative"}
 
 
 def test_labels_in_another_order_do_not_swap_a_pipelines_columns():

@@ -132,6 +132,13 @@ def test_a_folder_that_would_give_wrong_scores_is_refused(tiny_classifier, tmp_p
         tw.load(folder)
 
 
+@pytest.mark.parametrize("architectures", [["WeightedBert"], None])
+def test_a_classifier_saved_from_a_subclass_keeps_its_head(tiny_classifier, tmp_path, architectures):
+    folder = shutil.copytree(tiny_classifier, tmp_path / "model")
+    edit_json(folder / "config.json", architectures=architectures)
+    assert tw.load(folder).predict("good film") == tw.load(tiny_classifier).predict("good film")
+
+
 def test_loading_runs_no_code_from_the_folder(tiny_classifier, tmp_path):
     folder = Path(shutil.copytree(tiny_classifier, tmp_path / "model"))
     (folder / "own.py").write_text(f"open({str(tmp_path / 'ran')!r}, 'w')")

@@ -45,8 +45,8 @@ def test_edits_use_the_originals_offsets_in_any_order():
 
 
 def test_phrases_match_whole_words_in_any_case():
-    words = split_words(("New York is new, Yorkshire is not",))
-    assert phrase_positions(words, ["new york", "NOT"]) == {0, 1, 6}
+    fields = ("New  York's is new Yorkshire is not 很好吃",)
+    assert phrase_positions(fields, split_words(fields), ["new york", "NOT", "好吃", "$$$"]) == {0, 1, 6, 8, 9}
 
 
 def test_lookalikes_keep_case_and_come_from_other_alphabets():

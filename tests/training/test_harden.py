@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -58,7 +59,7 @@ def test_one_seed_gives_one_model_and_every_setting_acts(tiny_classifier):
     def weights(*settings, seed=0):
         return tw.harden(tiny_classifier, TRAIN[:64], epochs=1, set=settings, seed=seed).fingerprint()
 
-    changes = "sigma_r=10 sigma_n=1 code_gain=3 reconstruction_weight=0 independence_weight=0 clustering=off"
+    changes = "sigma_r=10 sigma_n=1 code_gain=10 reconstruction_weight=0 independence_weight=0 clustering=off"
     changes += " cluster_radius=0.3 discriminator_loss=least_squares auxiliary_learning_rate=0.01 weight_decay=1"
     changes += " learning_rate=1e-4 batch_size=8 warmup=0.5 validation_share=0.3"
     assert weights() == weights()
@@ -131,15 +132,30 @@ def test_bad_input_is_refused_and_writes_nothing(tiny_classifier, tmp_path, chan
     assert not list(tmp_path.iterdir())
 
 
-def test_only_a_folder_that_is_wholly_ours_is_replaced(tiny_classifier, tmp_path):
-    model = tw.load(tiny_classifier)
-    for _ in range(2):
-        model.save(tmp_path / "model")
-    with pytest.raises(tw.InputError, match="would be lost"):
-        tw.harden(tmp_path / "model", TRAIN, out=tmp_path / "model")
-    (tmp_path / "model" / "notes.txt").write_text("mine")
-    before = folder_contents(tmp_path / "model")
+def test_a_model_is_replaced_only_on_request_and_only_if_it_is_wholly_ours(tiny_classifier, tmp_path):
+    tw.load(tiny_classifier).save(tmp_path)
+    with pytest.raises(tw.InputError, match="earlier model"):
+        tw.harden(tiny_classifier, TRAIN, out=tmp_path)
+    tw.harden(tmp_path, TRAIN, epochs=1, out=tmp_path, overwrite=True)
+    assert tw.load(tmp_path).origin.method == "disib"
+    (tmp_path / "notes.txt").write_text("mine")
+    before = folder_contents(tmp_path)
     with pytest.raises(tw.InputError, match=r"notes\.txt"):
-        model.save(tmp_path / "model")
-    assert folder_contents(tmp_path / "model") == before
-    assert [path.name for path in tmp_path.iterdir()] == ["model"]
+        tw.load(tiny_classifier).save(tmp_path, overwrite=True)
+    assert folder_contents(tmp_path) == before
+
+
+def test_a_failed_save_leaves_the_earlier_model_whole(tiny_classifier, tmp_path, monkeypatch):
+    def full_disk(folder):
+        (folder / "model.safetensors").write_bytes(b"half")
+        raise OSError(28, "No space left on device")
+
+    model = tw.load(tiny_classifier)
+    monkeypatch.chdir(tmp_path)
+    model.save(".")
+    before = folder_contents(Path())
+    monkeypatch.setattr(model.model, "save_pretrained", full_disk)
+    with pytest.raises(tw.InputError, match="No space"):
+        model.save(".", overwrite=True)
+    assert "config.json" in before
+    assert folder_contents(Path()) == before

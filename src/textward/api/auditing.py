@@ -5,7 +5,6 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any, Literal
 
-from textward.api.checks import check_precision, whole_number
 from textward.api.loading import load
 from textward.attacks.limits import LIMITS_VERSION, named_limits
 from textward.attacks.recipes import find_recipes
@@ -23,6 +22,7 @@ from textward.data.sampling import draw_sample
 from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.models.rule import Thresholds
+from textward.options import check_precision, several, whole_number
 from textward.report.pages import audit_page
 from textward.report.progress import audit_progress
 from textward.storage import folder_path, replace_file
@@ -49,6 +49,7 @@ def audit(
     pair_column: Column | None = None,
     label_column: Column | None = None,
     label_map: LabelMap | None = None,
+    labels: str | Sequence[str] | None = None,
     threshold: Thresholds | None = None,
     max_length: int | None = None,
     device: str | None = None,
@@ -64,16 +65,16 @@ def audit(
     seed = whole_number("--seed", seed, least=0)
     size = None if str(examples).lower() == "all" else whole_number("--examples", examples, least=1)
     max_queries = None if max_queries is None else whole_number("--max-queries", max_queries, least=1)
-    recipes = find_recipes(_several(attacks))
+    recipes = find_recipes(several(attacks))
     lexicon = load_lexicon(None if synonyms is None else os.fspath(synonyms))
-    chosen_limits = named_limits(limits, lexicon, max_changed, tuple(sorted(set(_several(protect)))))
+    chosen_limits = named_limits(limits, lexicon, max_changed, tuple(sorted(set(several(protect)))))
     path = None if out is None else folder_path(out)
     if path:
         check_run_destination(path)
     dataset = read(
         data, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
     )
-    loaded = load(model, threshold=threshold, max_length=max_length, device=device).configured(seed=seed)
+    loaded = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device).configured(seed=seed)
     is_random = loaded.noise_free() is not loaded
     classifier = loaded if chosen_limits.stock else loaded.noise_free()
     dataset = in_model_classes(dataset, classifier.classes)
@@ -132,7 +133,3 @@ def _sample(
     class_rows = {str(label): count for label, count in sample.label_rows.items()}
     left_out = len(dataset) - sample.label_rows.total()
     return sample.examples, Population(class_rows=class_rows, left_out=left_out, weighted=sample.weighted)
-
-
-def _several(values: str | Iterable[str] | None) -> list[str]:
-    return [values] if isinstance(values, str) else list(values or ())

@@ -6,7 +6,6 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from textward.api.checks import check_precision, whole_number
 from textward.api.loading import load_for
 from textward.data.columns import Column
 from textward.data.labels import LabelMap
@@ -14,6 +13,7 @@ from textward.data.reading import Source, read
 from textward.errors import InputError
 from textward.models.folder import check_model_destination
 from textward.models.rule import Thresholds
+from textward.options import check_precision, whole_number
 from textward.report.progress import training_progress
 from textward.storage import folder_path
 from textward.text.display import listed, quoted
@@ -32,6 +32,7 @@ def harden(
     *,
     method: str = DEFAULT_METHOD,
     out: str | os.PathLike[str] | None = None,
+    overwrite: bool = False,
     validation: Source | None = None,
     epochs: int | None = None,
     set: Overrides | None = None,
@@ -58,7 +59,7 @@ def harden(
     if epochs is not None:
         settings = settings.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
     if out is not None:
-        check_model_destination(folder_path(out))
+        check_model_destination(folder_path(out), overwrite)
     read_rows = partial(
         read, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
     )
@@ -73,13 +74,11 @@ def harden(
 
     if not isinstance(source, TransformerClassifier):
         raise InputError(f"Only Hugging Face models can be hardened, and {quoted(source.name)} is not one.")
-    if out is not None and folder_path(out).resolve() == folder_path(source.name).resolve():
-        raise InputError("--out is the folder of the model to be hardened, which would be lost. Choose another.")
     with training_progress(chosen.name, progress) as advance:
         hardened = train(source, dataset, given, chosen, settings, seed=seed, precision=precision, progress=advance)
     for warning in hardened.origin.training["warnings"]:
         _log.warning(f"Warning: {warning}")
     if out is not None:
-        hardened.save(out)
+        hardened.save(out, overwrite=overwrite)
         hardened.name = os.fspath(out)
     return hardened

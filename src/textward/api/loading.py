@@ -9,20 +9,21 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Any
 
-from textward.api.checks import check_precision, whole_number
 from textward.errors import InputError
 from textward.models.classifier import Classifier
-from textward.models.function import wrap
 from textward.models.rule import Thresholds
+from textward.models.wrapping import wrap
+from textward.options import check_precision, whole_number
 from textward.text.display import printable, quoted
 
 _PYTHON_OBJECT = re.compile(r"[\w.]{2,}:[\w.]+")
-_HUB_NAME = re.compile(r"\w[\w.-]*(/\w[\w.-]*)?")
+_HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 
 
 def load(
     model: Any,
     *,
+    labels: str | Sequence[str] | None = None,
     threshold: Thresholds | None = None,
     max_length: int | None = None,
     device: str | None = None,
@@ -30,30 +31,35 @@ def load(
 ) -> Classifier:
     """Load a hub name, a model folder or `module:object`; or take a Classifier or a scikit-learn pipeline.
 
+    `labels` names a bare function's classes, as a list or as "ham,spam".
     `threshold` such as `{"spam": 0.3}` replaces the top-score rule. Predictions are in float32 at any `precision`.
     """
     check_precision(precision)
-    return load_for(model, None, threshold=threshold, max_length=max_length, device=device)
+    return load_for(model, None, labels=labels, threshold=threshold, max_length=max_length, device=device)
 
 
 def load_for(
     model: Any,
     new_classes: Sequence[str] | None,
     *,
+    labels: str | Sequence[str] | None = None,
     threshold: Thresholds | None,
     max_length: int | None,
     device: str | None,
 ) -> Classifier:
     """As `load`, but a bare encoder gets a head for `new_classes`."""
     max_length = None if max_length is None else whole_number("--max-length", max_length, least=1)
-    if isinstance(model, str) and _PYTHON_OBJECT.fullmatch(model) and not Path(model).exists():
+    if isinstance(model, str) and _PYTHON_OBJECT.fullmatch(model) and not os.path.isdir(model):  # noqa: PTH112
         model = _imported(model)
     elif isinstance(model, str | os.PathLike):
         name = _model_name(model)
         from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
 
         model, device = TransformerClassifier.load(name, new_classes), device or "auto"
-    classifier = model if isinstance(model, Classifier) else wrap(model)
+    if isinstance(model, Classifier) and labels is not None:
+        raise InputError(f"{quoted(model.name, 300)} names its own classes. Use --label-map, not --labels.")
+    names = [name.strip() for name in labels.split(",")] if isinstance(labels, str) else labels
+    classifier = model if isinstance(model, Classifier) else wrap(model, names)
     return classifier.configured(threshold=threshold, max_length=max_length, device=device)
 
 

@@ -1,5 +1,6 @@
 """What counts as a small edit."""
 
+import html
 import math
 from dataclasses import dataclass
 
@@ -40,7 +41,7 @@ class Limits:
         if self.stock:
             return True
         is_number = any(map(str.isnumeric, word.text)) or is_number_word(word.text)
-        return not (word.is_address or is_number or is_negation(word.text))
+        return not (word.is_address or is_number or is_negation(html.unescape(word.text)))
 
     def allows(self, word: str, new: str, context: Context) -> bool:
         if new == word or not new:
@@ -50,8 +51,13 @@ class Limits:
         if is_negation(new) or is_number_word(new) or self.lexicon.are_opposites(word, new):
             return False
         if looks_the_same(word, new) or (len(word) > 1 and OSA.distance(word, new, score_cutoff=1) == 1):
-            return is_offensive(word) or not is_offensive(new)
+            return _fixed_parts(word) == _fixed_parts(new) and (is_offensive(word) or not is_offensive(new))
         return new in self.lexicon.fitting(word, context)
+
+
+def _fixed_parts(word: str) -> list[str]:
+    """The negations and numbers in a word such as "not-so-good" or "five-star"."""
+    return [part for part in word.split("-") if is_negation(part) or is_number_word(part)] if "-" in word else []
 
 
 def named_limits(
@@ -59,6 +65,6 @@ def named_limits(
 ) -> Limits:
     if name not in _MAX_CHANGED:
         raise InputError(f"Unknown limits {quoted(name)}. Choose from {listed(_MAX_CHANGED)}.")
-    if max_changed is not None and not 0 < max_changed <= 1:
-        raise InputError(f"--max-changed is a share above 0 and up to 1, such as 0.2, not {max_changed}.")
+    if max_changed is not None and not (isinstance(max_changed, int | float) and 0 < max_changed <= 1):
+        raise InputError(f"--max-changed is a share above 0 and up to 1, such as 0.2, not {max_changed!r}.")
     return Limits(name, lexicon, _MAX_CHANGED[name] if max_changed is None else max_changed, protect)

@@ -22,29 +22,27 @@ _MOST_PROBES = 512
 
 
 def by_deletion(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
-    scored: Scored = yield Score([(subject.deletion(position),) for position in positions])
-    return scored.values
-
-
-def by_deletion_within_budget(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
-    """Deletes several words at a time where one at a time would leave too few queries for the edits."""
-    size = -(-len(positions) // max(1, min(_MOST_PROBES, subject.budget // 3)))
-    groups = [positions[start : start + size] for start in range(0, len(positions), size)]
-    scored: Scored = yield Score([tuple(map(subject.deletion, group)) for group in groups])
-    return np.repeat(scored.values, size)[: len(positions)]
+    return _probe(subject, list(map(subject.deletion, positions)))
 
 
 def by_masking(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
-    scored: Scored = yield Score([(subject.edit(position, _UNKNOWN_WORD),) for position in positions])
-    return scored.values
+    return _probe(subject, [subject.edit(position, _UNKNOWN_WORD) for position in positions])
+
+
+def _probe(subject: Subject, probes: Sequence[Edit]) -> Steps[Floats]:
+    """Outside stock limits, words are probed in groups where one by one would leave too few queries for the edits."""
+    size = 1 if subject.limits.stock else -(-len(probes) // max(2, min(_MOST_PROBES, subject.budget // 3)))
+    scored: Scored = yield Score([tuple(probes[start : start + size]) for start in range(0, len(probes), size)])
+    return np.repeat(scored.values, size)[: len(probes)]
 
 
 def by_weighted_saliency(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
     """PWWS's: a softmax of the masking scores, times what each word's best replacement achieves."""
     saliency = yield from by_masking(subject, positions, options)
-    if not np.isfinite(saliency).all():
+    singles = [(option,) for position in positions[: subject.budget] for option in options(position)]
+    unaffordable = not subject.limits.stock and len(positions) + len(singles) > subject.budget / 2
+    if unaffordable or not np.isfinite(saliency).all():
         return saliency
-    singles = [(option,) for position in positions for option in options(position)]
     scored: Scored = yield Score(singles)
     # Stock scores are probabilities already. Margins are made to span 1 too, so that their scale doesn't matter.
     baseline = 0.0 if subject.limits.stock else subject.score

@@ -1,22 +1,21 @@
 """Attacks by name. Each is a choice of candidates, of words to leave alone, and of a search."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from functools import cache, partial
 
 from textward.attacks import candidates, constraints, rankings, searches
 from textward.attacks.candidates import Source
-from textward.attacks.rankings import Options
 from textward.attacks.requests import Search
+from textward.attacks.searches import Strategy
 from textward.attacks.subject import Subject
 from textward.errors import InputError
 from textward.text.display import listed, quoted
 from textward.text.edits import Edit
 from textward.text.word_lists import is_function_word, is_stop_word
 
-Strategy = Callable[[Subject, Sequence[int], Options], Search]
-
 _WORDS_CHECKED = 100
+_USUAL_LONGEST = 15
 _FEW = 0.15  # of the words; in English text, about 40% have a synonym
 
 
@@ -53,7 +52,8 @@ class Recipe:
         """Whether the first source knows so few of the words that the text is probably in another language."""
         checked = {subject.words[p].text.lower(): p for p in subject.seen[:_WORDS_CHECKED]}.values()
         known = sum(bool(self.sources[0](subject, p)) for p in checked if not self.skips(subject.words[p].text))
-        return known <= _FEW * len(checked)
+        unspaced = sum(len(subject.words[p].text) for p in checked) > _USUAL_LONGEST * len(checked)  # as in Thai
+        return unspaced or known <= _FEW * len(checked)
 
 
 RECIPES = {
@@ -63,7 +63,7 @@ RECIPES = {
             "auto",
             "The default: greedy search over synonyms, typing errors and look-alike letters together.",
             sources=(candidates.fitting_synonyms, candidates.typing_errors, candidates.lookalike_spellings),
-            search=partial(searches.ranked_greedy, ranking=rankings.by_deletion_within_budget, patience=8),
+            search=partial(searches.ranked_greedy, ranking=rankings.by_deletion, patience=8, when_stuck=searches.blind),
             without_scores=searches.blind,
         ),
         Recipe(

@@ -1,6 +1,6 @@
 """Ways to look for a set of edits that fools the model."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 import numpy as np
 
@@ -9,6 +9,8 @@ from textward.attacks.proposals import propose_promising
 from textward.attacks.rankings import Options, Ranking
 from textward.attacks.requests import Edits, Propose, Score, Scored, Search, Steps
 from textward.attacks.subject import Subject
+
+Strategy = Callable[[Subject, Sequence[int], Options], Search]
 
 _BLIND_ROUNDS = 16
 _BLIND_DRAWS = 64
@@ -22,13 +24,14 @@ def ranked_greedy(
     ranking: Ranking,
     constraint: Constraint | None = None,
     patience: int = 0,
+    when_stuck: Strategy | None = None,
 ) -> Search:
     """Visits the words by importance, and keeps each one's best replacement if that raises the score.
 
     With `patience` it goes on once the cap on edits is reached, trading its least useful edit for a better one,
-    until that many words in a row have brought nothing.
+    until that many words in a row have brought nothing. `when_stuck` takes over if no edit raised the score at all.
     """
-    importance = yield from ranking(subject, positions, options)
+    importance = (yield from ranking(subject, positions, options)) if len(positions) > 1 else np.zeros(1)
     edits: Edits = ()
     kept, score, fruitless = edits, subject.score, 0
     for position in (positions[index] for index in np.argsort(-importance, kind="stable")):
@@ -50,6 +53,8 @@ def ranked_greedy(
                 kept = yield from _without_weakest(edits)
         elif full:
             fruitless += 1
+    if when_stuck and not edits:
+        return (yield from when_stuck(subject, positions, options))
     return "exhausted"
 
 
@@ -60,7 +65,7 @@ def _without_weakest(edits: Edits) -> Steps[Edits]:
 
 
 def blind(subject: Subject, positions: Sequence[int], options: Options) -> Search:
-    """For models that give only labels: random edits up to the cap, then as many undone as the flip allows."""
+    """For when scores show no way: random edits up to the cap, then as many undone as the flip allows."""
     random = subject.random("blind")
     usable = [position for position in positions if options(position)]
     count = min(subject.most_edits, len(usable))

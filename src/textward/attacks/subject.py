@@ -10,6 +10,8 @@ from textward.text.edits import Edit, Fields
 from textward.text.lexicon import Context
 from textward.text.words import phrase_positions, split_words
 
+_SPLIT_NOT = ("n't", "n’t")  # in "ca n't", the word before is half of the negation
+
 
 class Subject:
     """Words are referred to by their position in `words`."""
@@ -22,11 +24,13 @@ class Subject:
         self.score = score
         """Of the original, on the scale of `Scored.values`."""
         self.budget = budget
+        """The queries that the current attack may spend."""
         self.words = split_words(fields)
         self.most_edits = limits.most_edits(len(self.words))
         self.seen = [position for position, word in enumerate(self.words) if word.start < visible[word.field]]
         """The words that the model reads."""
-        protected = phrase_positions(self.words, limits.protect)
+        protected = phrase_positions(fields, self.words, limits.protect)
+        protected |= {p - 1 for p in self.seen if not limits.stock and self.words[p].text.lower() in _SPLIT_NOT}
         self.editable = [p for p in self.seen if p not in protected and limits.may_edit(self.words[p])]
         self._seed = f"{seed} {row_hash(fields)}"
 

@@ -18,9 +18,9 @@ _NOTED = {
         "look more robust than it is. The built-in synonyms are English; give others with --synonyms.",
     ),
     "saturated_scores": (
-        0.1,
-        "The model is perfectly sure of {count} attacked texts, which hides a search's progress and makes it look "
-        "more robust than it is. Have it return logits, and use the standard limits.",
+        0.05,
+        "On {count} attacked texts the model is perfectly sure, or no edit moved its score. That hides a search's "
+        "progress, so it may look more robust than it is. Have it return unrounded logits, and use standard limits.",
     ),
     "random_model": (
         0.0,

@@ -62,7 +62,8 @@ class Trial:
         self._budget = min(affordable, plan.max_queries or affordable)
         self._cache: dict[Edits, _Answer] = {}
         self._queries = self._forward_passes = 0
-        self._ran_out = False
+        self._allowance = self._budget  # where the current attack must stop
+        self._cut = False
         self._error: str | None = None
         self._notes: set[str] = set()
         self._found: dict[str, Any] = {"prediction": None}
@@ -90,16 +91,22 @@ class Trial:
             seed=self._plan.seed,
         )
         self._take_notes(subject, clean)
-        stops = []
-        for recipe in self._plan.recipes:
-            stops.append((yield from self._drive(recipe.start(subject, has_scores=clean.kind != "labels"), subject)))
+        stops: list[Stop] = []
+        for turn, recipe in enumerate(self._plan.recipes):
+            # An equal share of what is left, or one greedy attack would starve the rest.
+            subject.budget = (self._budget - self._queries) // (len(self._plan.recipes) - turn)
+            self._allowance, self._cut = self._queries + subject.budget, False
+            stop = yield from self._drive(recipe.start(subject, has_scores=clean.kind != "labels"), subject)
+            stops.append("budget" if self._cut and stop != "fooled" else stop)
             if stops[-1] == "fooled":
                 self._found["attack"] = recipe.name
                 return self._record("fooled", "fooled")
+        if len(self._cache) > 1 and all(answer.value == score for answer in self._cache.values()):
+            self._notes |= set() if clean.kind == "labels" else {"saturated_scores"}
         if self._error:
             return self._record("error", "error")
         searched: list[Stop] = [stop for stop in stops if stop != "no_candidates"] or ["no_candidates"]
-        return self._record("survived", "budget" if self._ran_out else searched[-1])
+        return self._record("survived", "budget" if "budget" in stops else searched[-1])
 
     def _drive(self, search: Search, subject: Subject) -> Jobs[Stop]:
         answer: Any = None
@@ -117,14 +124,14 @@ class Trial:
             elif refused:  # one refusal is passed on, so that a search can still propose what it holds
                 return "budget"
             elif isinstance(request, Score):
-                refused = self._ran_out
+                refused = self._cut
                 answer = yield from self._score(request.candidates)
             else:
                 answer = yield Job("similarity", request.pairs)
 
     def _score(self, candidates: Sequence[Edits]) -> Jobs[Scored]:
-        allowed = [tuple(sorted(edits)) for edits in candidates[: max(0, self._budget - self._queries - 1)]]
-        self._ran_out |= len(allowed) < len(candidates)  # the last query is kept for the verifier
+        allowed = [tuple(sorted(edits)) for edits in candidates[: max(0, self._allowance - self._queries - 1)]]
+        self._cut |= len(allowed) < len(candidates)  # the last query is kept for the verifier
         self._queries += len(allowed)
         new = [edits for edits in dict.fromkeys(allowed) if edits not in self._cache]
         step = max(1, ROUND_CHARACTERS // self._characters)
@@ -144,8 +151,8 @@ class Trial:
         edits = tuple(sorted(proposed))
         if not subject.permits(edits):
             return False
-        if self._queries == self._budget:
-            self._ran_out = True
+        if self._queries == self._allowance:
+            self._cut = True
             return False
         fields = apply_edits(self._example.fields, edits)
         screened = self._cache[edits].scores if edits in self._cache else None

@@ -30,6 +30,7 @@ def audit(
     pair_column: options.PairColumn = None,
     label_column: options.LabelColumn = None,
     label_map: options.LabelMap = None,
+    labels: options.Labels = None,
     threshold: options.Threshold = None,
     max_length: options.MaxLength = None,
     device: options.Device = None,

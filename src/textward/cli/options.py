@@ -19,6 +19,9 @@ PairColumn = Annotated[str | None, Option(help="The second text of a pair.", ric
 LabelColumn = Annotated[str | None, Option(help="Name or position from 0.", rich_help_panel=_DATA)]
 LabelMap = Annotated[str | None, Option(metavar="DATA=MODEL,...", help="Rename labels.", rich_help_panel=_DATA)]
 
+Labels = Annotated[
+    str | None, Option(metavar="A,B,...", help="The classes of a bare function, in order.", rich_help_panel=_MODEL)
+]
 Threshold = Annotated[
     list[str] | None,
     Option(metavar="CLASS=P", help="Answer CLASS when its probability reaches P.", rich_help_panel=_MODEL),

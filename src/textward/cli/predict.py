@@ -17,6 +17,7 @@ def predict(
     pair_column: options.PairColumn = None,
     label_column: options.LabelColumn = None,
     label_map: options.LabelMap = None,
+    labels: options.Labels = None,
     threshold: options.Threshold = None,
     max_length: options.MaxLength = None,
     device: options.Device = None,
@@ -32,7 +33,7 @@ def predict(
         raise textward.InputError("Give some TEXT to classify, or --file.")
     with working():
         classifier = textward.load(
-            model, threshold=threshold, max_length=max_length, device=device, precision=precision
+            model, labels=labels, threshold=threshold, max_length=max_length, device=device, precision=precision
         )
         predictions = classifier.predict(inputs)
     show(list(map(vars, predictions)), predictions_summary(predictions), as_json)

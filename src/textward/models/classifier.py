@@ -97,12 +97,15 @@ class Classifier(ABC):
             other.rule = Rule(self.classes, threshold)
         return other
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         raise InputError(f"{quoted(self.name)} is code, not weights, so it cannot be saved as a model folder.")
 
     def predict(self, texts: str | Iterable[str | Fields]) -> list[Prediction]:
         """One prediction for each text, or for each (text, pair)."""
-        inputs = [_as_fields(text) for text in ([texts] if isinstance(texts, str) else texts)]
+        inputs = [
+            _as_fields(text)
+            for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
+        ]
         predictions = []
         for start in range(0, len(inputs), _PREDICT_ROWS):
             batch = inputs[start : start + _PREDICT_ROWS]

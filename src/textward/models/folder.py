@@ -1,22 +1,23 @@
 """The files that textward adds to a Hugging Face folder, and writing such a folder all at once."""
 
 import json
-import shutil
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 from typing import Any
 
 from pydantic import BaseModel
 
 from textward.data.leakage import SeenRows
 from textward.errors import InputError
-from textward.storage import folder_path, read_versioned, refuse_unwritable, writing_to
+from textward.storage import read_versioned, refuse_unwritable, writing_to
 from textward.text.display import listed, printable, quoted
 
 MODEL_FORMAT = 1
 MANIFEST = "textward.json"
+_CONFIG = "config.json"
+_DRAFT = ".textward-draft-"
 _SEEN_ROWS = "seen_rows.json"
 
 
@@ -52,39 +53,42 @@ def read_seen_rows(folder: Path) -> SeenRows:
         raise InputError(f"{quoted(folder, 300)} is incomplete: {_SEEN_ROWS} is missing or damaged.") from None
 
 
-def check_model_destination(folder: Path) -> None:
-    """A model may go to a new or empty folder, or replace a model of ours that nothing was added to."""
+def check_model_destination(folder: Path, overwrite: bool) -> None:
+    """A model goes to a new or empty folder or, if asked, replaces a model of ours that nothing was added to."""
     refuse_unwritable(folder)
-    present = {path.name for path in folder.iterdir()} if folder.exists() else set()
+    present = {path.name for path in folder.glob("*") if not path.name.startswith(_DRAFT)}
     manifest = read_manifest(folder)
     if foreign := present - set(manifest.files if manifest else ()):
         raise InputError(
             f"The folder {quoted(folder, 300)} is not empty: it holds {listed(sorted(foreign))}. Choose another --out."
         )
+    if manifest and not overwrite:
+        raise InputError(
+            f"The folder {quoted(folder, 300)} holds an earlier model. Choose another, or replace it with "
+            "--overwrite (overwrite=True)."
+        )
 
 
 @contextmanager
-def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows) -> Iterator[Path]:
-    """Gives a draft folder for the weights, which takes the place of `folder` only once it is whole."""
-    folder = folder_path(folder).resolve()
-    check_model_destination(folder)
-    draft = folder.with_name(f".{folder.name}.{uuid.uuid4().hex[:8]}.draft")
-    earlier = draft.with_suffix(".earlier")
-    try:
-        with writing_to(folder):
-            draft.mkdir(parents=True)
+def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overwrite: bool) -> Iterator[Path]:
+    """Gives a draft folder for the weights. Nothing else in `folder` is touched until the draft is whole."""
+    check_model_destination(folder, overwrite)
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        with TemporaryDirectory(prefix=_DRAFT, dir=folder) as name:
+            draft = Path(name)
             yield draft
             rows = {"trained": sorted(seen.trained), "validated": sorted(seen.validated)}
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
             (draft / "README.md").write_text(_model_card(manifest), encoding="utf-8")
             manifest.files = sorted({path.name for path in draft.iterdir()} | {MANIFEST})
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
-            if folder.exists():
-                folder.rename(earlier)
-            draft.rename(folder)
-            shutil.rmtree(earlier, ignore_errors=True)
-    finally:
-        shutil.rmtree(draft, ignore_errors=True)
+            # Nothing loads a folder without its config, so that goes first and comes back last.
+            for path in sorted(folder.iterdir(), key=lambda path: (path.name != _CONFIG, path.name == MANIFEST)):
+                if not path.name.startswith(_DRAFT):
+                    path.unlink()
+            for file in sorted(manifest.files, key=lambda file: (file == _CONFIG, file != MANIFEST)):
+                (draft / file).replace(folder / file)
 
 
 def _model_card(manifest: Manifest) -> str:

@@ -23,19 +23,37 @@ def load_pretrained(name: str, new_classes: Sequence[str] | None = None) -> tupl
     """
     with loading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
-    bare = not any(kind.endswith("ForSequenceClassification") for kind in config.architectures or ())
-    if bare and new_classes is None:
-        raise InputError(
-            f"{quoted(name, 300)} has no head for classifying texts. Give its name to `harden`, which trains one."
-        )
+    kinds = config.architectures or ()
+    declared = any(kind.endswith("ForSequenceClassification") for kind in kinds)
+    bare = not declared and any(hasattr(transformers, kind) for kind in kinds)  # made for some other task
+    if not bare:
+        model, absent = _load_weights(name, config)
+        bare = bool(absent) and not declared  # for a class of the user's own, the weights must tell
     if bare:
-        config.id2label = dict(enumerate(new_classes or ()))
+        if new_classes is None:
+            raise InputError(
+                f"{quoted(name, 300)} has no head for classifying texts. Give its name to `harden`, which trains one."
+            )
+        config.id2label, config.problem_type = dict(enumerate(new_classes)), None
         config.label2id = {label: index for index, label in config.id2label.items()}
-    elif config.problem_type not in (None, "single_label_classification") or config.num_labels < 2:
+        model, absent = _load_weights(name, config)
+        absent = [key for key in absent if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]
+    if absent:
+        raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing or misshapen: {listed(absent)}.")
+    if config.problem_type not in (None, "single_label_classification") or config.num_labels < 2:
         raise InputError(
             f"{quoted(name, 300)} is a multi-label or regression model; "
             "only classifiers with one label for each text are supported."
         )
+    tokenizer = load_tokenizer(name)
+    if getattr(model.config, "pad_token_id", None) is None:  # decoders can't take a batch without one
+        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
+        model.config.pad_token_id = tokenizer.pad_token_id
+    return model.eval(), tokenizer, bare
+
+
+def _load_weights(name: str, config: Any) -> tuple[Any, list[str]]:
+    """The model, and the names of the weights that had to be made up."""
     with loading(name), torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # a new head starts the same every time
         model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
@@ -46,16 +64,7 @@ def load_pretrained(name: str, new_classes: Sequence[str] | None = None) -> tupl
             output_loading_info=True,
             ignore_mismatched_sizes=True,
         )
-    absent = sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
-    if bare:
-        absent = [key for key in absent if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]
-    if absent:
-        raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing or misshapen: {listed(absent)}.")
-    tokenizer = load_tokenizer(name)
-    if getattr(model.config, "pad_token_id", None) is None:  # decoders can't take a batch without one
-        tokenizer.pad_token = tokenizer.pad_token or tokenizer.eos_token
-        model.config.pad_token_id = tokenizer.pad_token_id
-    return model.eval(), tokenizer, bare
+    return model, sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
 
 
 def load_tokenizer(name: str) -> Any:

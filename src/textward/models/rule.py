@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 from textward.data.dataset import label_key
 from textward.errors import InputError
 from textward.models.scores import Floats, Scores
+from textward.options import several
 from textward.text.display import listed, quoted
 
 Thresholds = Mapping[str, float] | Iterable[str] | str
@@ -27,7 +28,7 @@ class Rule:
 
     def decide(self, scores: Scores) -> NDArray[np.intp]:
         if not self._bars:
-            return np.asarray(scores.values.argmax(axis=1))
+            return np.asarray(scores.values.argmax(axis=1)) if scores.decisions is None else scores.decisions
         if scores.kind == "labels":
             raise InputError("A threshold needs scores, but this model gives only labels.")
         probabilities = scores.probabilities()
@@ -59,7 +60,7 @@ def _parse(thresholds: Thresholds, classes: Sequence[str]) -> dict[str, float]:
         thresholds = [f"{name}={bar}" for name, bar in thresholds.items()]
     by_key = {label_key(name): name for name in classes}
     parsed = {}
-    for given in [thresholds] if isinstance(thresholds, str) else thresholds:
+    for given in several(thresholds):
         name, equals, number = str(given).rpartition("=")
         try:
             bar = float(number)

@@ -19,17 +19,21 @@ class Scores:
     kind: Kind
     errors: dict[int, str] = field(default_factory=dict)
     """Why a row failed. Its values mean nothing."""
+    decisions: NDArray[np.intp] | None = None
+    """The model's own choice of class, if that may not be the top score."""
 
     @classmethod
-    def checked(cls, values: Floats, kind: Kind, errors: dict[int, str] | None = None) -> "Scores":
+    def checked(
+        cls, values: Floats, kind: Kind, errors: dict[int, str] | None = None, decisions: NDArray[np.intp] | None = None
+    ) -> "Scores":
         """Rows that are not finite become errors."""
         finite = np.asarray(np.isfinite(values).all(axis=1))
         broken = dict.fromkeys(np.flatnonzero(~finite).tolist(), "its scores are not finite numbers")
-        return cls(np.where(finite[:, None], values, 0), kind, broken | (errors or {}))
+        return cls(np.where(finite[:, None], values, 0), kind, broken | (errors or {}), decisions)
 
     def __getitem__(self, rows: slice) -> "Scores":
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}
-        return Scores(self.values[rows], self.kind, errors)
+        return Scores(self.values[rows], self.kind, errors, None if self.decisions is None else self.decisions[rows])
 
     def logits(self) -> Floats:
         if self.kind != "probabilities":

@@ -20,6 +20,7 @@ from textward.models.hub import load_pretrained, quiet, window
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
 from textward.models.tokens import Encoder
+from textward.storage import folder_path
 from textward.text.edits import Fields
 
 
@@ -51,7 +52,7 @@ class TransformerClassifier(Classifier):
             loaded.seen = read_seen_rows(Path(name))
         return loaded
 
-    def save(self, folder: str | PathLike[str]) -> None:
+    def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
         manifest = Manifest(
             **self.origin.model_dump(),
             classes=list(self.classes),
@@ -61,7 +62,7 @@ class TransformerClassifier(Classifier):
         )
         tokenizer = copy.deepcopy(self.tokenizer)
         tokenizer.model_max_length = self.max_length  # so that plain transformers truncates as we do
-        with writing_model_folder(Path(folder), manifest, self.seen) as draft, quiet():
+        with writing_model_folder(folder_path(folder), manifest, self.seen, overwrite) as draft, quiet():
             self.model.save_pretrained(draft)
             tokenizer.save_pretrained(draft)
 

@@ -8,7 +8,12 @@ import regex
 from textward.text.edits import Fields
 
 _LETTERS = r"[[\p{L}\p{N}]--\p{Han}][[\p{L}\p{N}\p{M}_]--\p{Han}]*+"
-_DOMAINS = "com|org|net|edu|gov|info|biz|io|ly|co|uk|de|fr|cn|tv|app|xyz|mobi"
+_EDGE = r"(?!(?<=[\w--\p{Han}])[\w--\p{Han}])"  # anywhere but between two letters
+# Without a path, only endings that are seldom the first word after a full stop make a link.
+_DOMAINS = (
+    "com|org|net|edu|gov|info|biz|app|dev|xyz|mobi|online|site|shop|store|club|link|live|top|win|icu|vip|"
+    "io|ly|co|cc|gl|gg|tk|ml|ws|tv|eu|uk|de|fr|es|nl|pl|ch|ru|ua|cn|jp|kr|br|mx|au|nz|ca|ng|za"
+)
 _TOKEN = regex.compile(
     rf"""
       (?P<markup> </?[a-z][a-z0-9]{{0,12}}(?:\s[\w-]{{1,30}}=[^<>]{{0,500}})?\s?/?> | &\#?\w{{1,10}}; | \#\d{{1,6}}; )
@@ -16,11 +21,11 @@ _TOKEN = regex.compile(
           (?:[a-z]{{3,5}}://|www\.)[^\s<>"\p{{Han}}]++
         | [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
         | @[\w--\p{{Han}}]++
-        | (?:[a-z0-9-]{{1,63}}+\.){{1,4}}(?:{_DOMAINS})\b(?:/[^\s<>"]*+)?
+        | (?:[a-z0-9-]{{1,63}}+\.){{1,4}}(?:[a-z]{{2,24}}+/[^\s<>"]++ | (?:{_DOMAINS})\b)
       )
     | \p{{Han}}
     | (?:\p{{L}}\.){{2,8}}+(?!\p{{L}})
-    | {_LETTERS} (?: (?: ['’ʼ\-\u2010\u2011] | \p{{Cf}}++ | (?<=\d)[.,:/](?=\d) ) {_LETTERS} )*+
+    | {_LETTERS} (?: (?: ['’ʼ´`\-\u2010\u2011] | &(?:\#0?39|apos); | \p{{Cf}}++ | (?<=\d)[.,:/](?=\d) ) {_LETTERS} )*+
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
 )
@@ -48,13 +53,20 @@ def split_words(fields: Fields) -> list[Word]:
     ]
 
 
-def phrase_positions(words: Sequence[Word], phrases: Sequence[str]) -> set[int]:
-    """The positions of the words that make up any of `phrases`, whatever their case."""
-    lowered = [word.text.casefold() for word in words] if phrases else []
-    found: set[int] = set()
-    for phrase in phrases:
-        wanted = [word.text.casefold() for word in split_words((phrase,))]
-        for start in range(len(lowered)):
-            if lowered[start : start + len(wanted)] == wanted:
-                found.update(range(start, start + len(wanted)))
-    return found
+def phrase_positions(fields: Fields, words: Sequence[Word], phrases: Sequence[str]) -> set[int]:
+    """The positions of the words that overlap any of `phrases`, whatever their case and spacing."""
+    patterns = [r"\s+".join(map(regex.escape, phrase.split())) for phrase in phrases if phrase.strip()]
+    covered = {
+        (field, offset)
+        for pattern in patterns
+        for field, text in enumerate(fields)
+        for match in regex.finditer(f"{_EDGE}{pattern}{_EDGE}", text, regex.IGNORECASE | regex.VERSION1)
+        for offset in range(*match.span())
+    }
+    if not covered:
+        return set()
+    return {
+        position
+        for position, word in enumerate(words)
+        if any((word.field, offset) in covered for offset in range(word.start, word.end))
+    }

@@ -7,6 +7,7 @@ from typing import Any, Literal, Self
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from textward.errors import InputError
+from textward.options import several
 from textward.text.display import listed, quoted
 
 Overrides = Mapping[str, Any] | Iterable[str] | str
@@ -31,7 +32,7 @@ class TrainingSettings(BaseModel):
     @classmethod
     def parse(cls, overrides: Overrides) -> Self:
         if not isinstance(overrides, Mapping):
-            pairs = [str(pair).partition("=") for pair in ([overrides] if isinstance(overrides, str) else overrides)]
+            pairs = [pair.partition("=") for pair in several(overrides)]
             overrides = {key.strip(): value.strip() for key, _, value in pairs}
         try:
             return cls(**overrides)
@@ -54,7 +55,7 @@ class TrainingSettings(BaseModel):
 class DisibSettings(TrainingSettings):
     sigma_r: float = Field(30, ge=0)
     sigma_n: float = Field(5, ge=0)
-    code_gain: float = Field(10, gt=0)
+    code_gain: float = Field(3, gt=0)
     auxiliary_learning_rate: float = Field(1e-3, gt=0)
     reconstruction_weight: float = Field(1, ge=0)
     independence_weight: float = Field(1, ge=0)

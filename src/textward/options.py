@@ -1,5 +1,6 @@
 """Checks on options that several jobs share."""
 
+from collections.abc import Iterable
 from numbers import Integral
 
 from textward.errors import InputError
@@ -14,6 +15,13 @@ def whole_number(flag: str, value: object, least: int) -> int:
     if not isinstance(number, Integral) or not least <= int(number) <= _LARGEST:
         raise InputError(f"{flag} takes a whole number, {least} or more, not {quoted(value)}.")
     return int(number)
+
+
+def several(values: object) -> list[str]:
+    """The values of an option that may be given once, several times or not at all."""
+    if isinstance(values, Iterable) and not isinstance(values, str):
+        return list(map(str, values))
+    return [] if values is None else [str(values)]
 
 
 def check_precision(precision: str) -> None:
