@@ -81,7 +81,7 @@ def test_json_is_all_that_standard_output_holds():
     result = textward("audit", "own:model", "reviews.csv", "--json")
     assert json.loads(result.stdout)["examples"] == 40
     assert "chatter" in result.stderr
-    assert "under attack" in result.stderr
+    assert "survived" in result.stderr
 
 
 def test_predict_answers_every_row_in_order():

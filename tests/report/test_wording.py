@@ -76,4 +76,4 @@ def test_verdict_claims_a_change_only_when_the_interval_excludes_zero():
     assert "baseline" in first
     assert better == "Accuracy under attack is 30.0 points higher than in the first run (95% interval +20.2 to +38.7)."
     assert "is 30.0 points lower" in worse and "-38.7 to -20.2" in worse
-    assert "+1.0 points" in alike and alike.endswith("The interval includes zero, so no change is shown.")
+    assert "+1.0 points" in alike and alike.endswith("The interval includes zero, so this is no evidence of a change.")

@@ -113,7 +113,7 @@ def audit(
     )
     with (
         writing_run(path) if path else nullcontext() as folder,
-        audit_progress(sample, population, progress) as advance,
+        audit_progress(len(sample), progress) as advance,
     ):
         run = job.run(folder, advance)
         if folder:

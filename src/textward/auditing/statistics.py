@@ -7,17 +7,16 @@ from collections.abc import Sequence
 import numpy as np
 
 from textward.auditing.records import Difference, Interval, Population, Record
-from textward.data.dataset import Example
 
 _Z = 1.959964
 
 
-def record_weights(records: Sequence[Record] | Sequence[Example], population: Population) -> list[float]:
+def record_weights(records: Sequence[Record], population: Population) -> list[float]:
     """How many rows of the data each record stands for; all equal unless small classes were oversampled."""
     if not population.weighted:
         return [1.0] * len(records)
     sampled = Counter(record.label for record in records)
-    return [population.class_rows[str(record.label)] / sampled[record.label] for record in records]
+    return [population.class_rows[record.label] / sampled[record.label] for record in records]
 
 
 def weighted_mean(values: Sequence[float], weights: Sequence[float]) -> float | None:

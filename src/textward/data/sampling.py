@@ -15,7 +15,6 @@ ENOUGH_ROWS = 30
 
 class Sample(NamedTuple):
     examples: list[Example]
-    """In the order drawn, so that the first few are a fair sample too."""
     label_rows: Counter[str | None]
     """The rows that could have been drawn."""
     weighted: bool

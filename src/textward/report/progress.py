@@ -1,37 +1,25 @@
 """Progress bars with the running figures, on standard error."""
 
-from collections import deque
-from collections.abc import Callable, Iterator, Sequence
+from collections import Counter
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
-import numpy as np
 from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
-from textward.auditing.records import Population, Record
-from textward.auditing.statistics import record_weights
-from textward.data.dataset import Example
+from textward.auditing.records import Record
 from textward.report.wording import percent
 
 
 @contextmanager
-def audit_progress(
-    sample: Sequence[Example], population: Population, show: bool | None
-) -> Iterator[Callable[[Record], None]]:
-    """The figures cover the finished start of the sample, since the quickest examples are no fair sample."""
-    waiting = deque(zip((example.row for example in sample), record_weights(sample, population), strict=True))
-    finished: dict[int, Record] = {}
-    totals = np.zeros(3)
+def audit_progress(examples: int, show: bool | None) -> Iterator[Callable[[Record], None]]:
+    """Counts, not shares: survivors finish last, so an early share would mislead."""
+    outcomes = Counter(fooled=0, survived=0, misclassified=0)
     with _bar("Auditing", show) as update:
 
         def advance(record: Record) -> None:
-            finished[record.row] = record
-            while waiting and waiting[0][0] in finished:
-                row, weight = waiting.popleft()
-                first = finished[row]
-                totals[:] += weight * np.array([1, first.prediction == first.label, first.outcome == "survived"])
-            figures = "clean {}, under attack {}".format(*map(percent, totals[1:] / totals[0])) if totals[0] else ""
-            update(len(finished) / len(sample), figures)
+            outcomes[record.outcome] += 1
+            update(outcomes.total() / examples, ", ".join(f"{count} {name}" for name, count in outcomes.items()))
 
         yield advance
 

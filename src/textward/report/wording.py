@@ -116,7 +116,7 @@ def paired_change(figure: str, difference: Difference) -> str:
     if low <= 0 <= high:
         return (
             f"{figure} differs from the first run's by {points(difference.change)} points {interval}. "
-            "The interval includes zero, so no change is shown."
+            "The interval includes zero, so this is no evidence of a change."
         )
     direction = "higher" if difference.change > 0 else "lower"
     return f"{figure} is {points(difference.change).lstrip('+-')} points {direction} than in the first run {interval}."
