@@ -11,7 +11,7 @@ import textward as tw
 
 ATTACKS = ("pwws", "deepwordbug")
 # Our precision, TextAttack's padding, and the number of texts.
-CONTESTS = (("auto", "fixed", 200), ("float32", "fixed", 200), ("auto", "unmodified", 20))
+CONTESTS = (("auto", "fixed", 200), ("float32", "fixed", 200), ("auto", "unmodified", 10))
 
 
 def ours(rows: Path, attack: str, precision: str) -> dict[str, Any]:

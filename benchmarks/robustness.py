@@ -8,44 +8,54 @@ from harness import MINILM, Results, arguments, headline
 
 import textward as tw
 
-MODELS = {"plain": ("plain", {}), "disib": ("disib", {}), "disib noisy": ("disib", {"inference": "sample"})}
-PAPER_ATTACKS = ("textfooler", "deepwordbug", "pwws")
+AUDITS: dict[str, dict[str, Any]] = {"auto": {"examples": "all"}} | {
+    f"stock {name}": {"attacks": name, "limits": "stock", "examples": 300}
+    for name in ("textfooler", "deepwordbug", "pwws")
+}
 
 
-def train(data: Path, folder: Path, method: str, settings: dict[str, str]) -> dict[str, Any]:
-    splits = {name: data / f"{name}.jsonl.gz" for name in ("train", "validation", "test")}
-    model = tw.harden(MINILM, splits["train"], validation=splits["validation"], method=method, set=settings, out=folder)
-    test = tw.read(splits["test"])
-    predictions = model.configured(seed=0).predict([row.text for row in test])
-    accuracy = sum(each.label == row.label for each, row in zip(predictions, test, strict=True)) / len(test)
-    return {"test_accuracy": accuracy, "settings": model.origin.settings} | {
-        name: model.origin.training[name] for name in ("seconds", "best_epoch", "validation")
-    }
+def train(data: Path, work: Path, method: str) -> dict[str, Any]:
+    """DisIB is trained once, and saved with its noise on and off."""
+    noisy = {"inference": "sample"} if method == "disib" else {}
+    model = tw.harden(
+        MINILM, data / "train.jsonl.gz", validation=data / "validation.jsonl.gz", method=method, set=noisy
+    )
+    model.noise_free().save(work / method / "model")
+    if noisy:
+        model.save(work / f"{method} noisy" / "model")
+    figures = {name: model.origin.training[name] for name in ("seconds", "best_epoch", "validation")}
+    return figures | {"settings": model.origin.settings}
 
 
-def audit(model: Path, data: Path, out: Path, **options: Any) -> dict[str, Any]:
-    return headline(tw.audit(model, data / "test.jsonl.gz", out=out, **options).summary.model_dump())
+def audit(data: Path, folder: Path, title: str) -> dict[str, Any]:
+    run = tw.audit(folder / "model", data / "test.jsonl.gz", out=folder / title, **AUDITS[title])
+    figures = headline(run.summary.model_dump()) | {"warnings": [warning.code for warning in run.summary.warnings]}
+    if folder.name != "plain":
+        figures["minus plain"] = tw.compare(folder.with_name("plain") / title, run).runs[1].difference.model_dump()
+    return figures
+
+
+def transferred(work: Path) -> dict[str, float]:
+    """How much of DisIB's gain is a stalled search: its survivors are shown the texts that fooled the plain model."""
+    plain, disib = (tw.load_run(work / name / "auto").records for name in ("plain", "disib"))
+    tries = [theirs for theirs, own in zip(plain, disib, strict=True) if own.outcome == "survived" and theirs.edits]
+    answers = tw.load(work / "disib" / "model").predict([record.adversarial_text for record in tries])
+    lost = sum(answer.label != record.label for answer, record in zip(answers, tries, strict=True))
+    return {"tried": len(tries), "fooled": lost}
 
 
 def main() -> None:
     parser = arguments(__doc__)
-    parser.add_argument("work", type=Path, help="folder for the models and runs")
+    parser.add_argument("work", type=Path, help="a new folder for the models and runs")
     options = parser.parse_args()
     results, data = Results("robustness", options.fresh), options.data / "mr"
-    audits: dict[str, dict[str, Any]] = {"auto": {"examples": "all"}}
-    audits |= {f"stock {name}": {"attacks": name, "limits": "stock", "examples": 500} for name in PAPER_ATTACKS}
-    for name, (method, settings) in MODELS.items():
-        folder = options.work / name
-        results.measure(f"{name}: training", partial(train, data, folder / "model", method, settings))
-        for title, chosen in audits.items():
-            if settings and title == "auto":  # the default audit turns the noise off, which leaves the model above
-                continue
-            results.measure(f"{name}: {title}", partial(audit, folder / "model", data, folder / title, **chosen))
-            if name != "plain":
-                runs = options.work / "plain" / title, folder / title
-                results.measure(
-                    f"{name} minus plain: {title}", lambda runs=runs: tw.compare(*runs).runs[1].difference.model_dump()
-                )
+    for method in ("plain", "disib"):
+        results.measure(f"{method}: training", partial(train, data, options.work, method))
+    for title in AUDITS:
+        # The default audit turns the noise off, which leaves the model before.
+        for name in ("plain", "disib") if title == "auto" else ("plain", "disib", "disib noisy"):
+            results.measure(f"{name}: {title}", partial(audit, data, options.work / name, title))
+    results.measure("disib: transferred from plain", partial(transferred, options.work))
 
 
 if __name__ == "__main__":

@@ -8,6 +8,7 @@ Service = Literal["screen", "decide", "similarity"]
 Result = TypeVar("Result")
 
 _ACTIVE_TRIALS = 128
+_FEWEST_DECISIONS = 32  # they come one to a trial, so they wait for company
 ROUND_CHARACTERS = 300_000
 """About how much text is scored at once: some seconds of work, so that results keep arriving."""
 
@@ -37,8 +38,9 @@ def run_in_lockstep(
         for trial in fresh:
             yield from advance(trial, None)
         for service, answer in services.items():
-            pooled = _one_round((trial, job.inputs) for trial, job in waiting.items() if job.service == service)
-            if pooled:
+            jobs = [(trial, job.inputs) for trial, job in waiting.items() if job.service == service]
+            if jobs and (service != "decide" or len(jobs) >= min(_FEWEST_DECISIONS, len(waiting))):
+                pooled = _one_round(jobs)
                 results = answer([item for inputs in pooled.values() for item in inputs])
                 bounds = pairwise(accumulate(map(len, pooled.values()), initial=0))
                 for trial, (start, end) in zip(pooled, bounds, strict=True):

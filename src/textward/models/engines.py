@@ -16,8 +16,8 @@ from textward.models.scores import Floats
 from textward.models.tokens import Encoder, Tokens, length_batches
 from textward.text.edits import Fields
 
-_PROCESSOR_TOKENS = 1024  # the activations of a batch stay in the cache
-_ACCELERATOR_TOKENS = 32768
+_PROCESSOR_TOKENS = 2048  # the activations of a batch stay in the cache
+_ACCELERATOR_TOKENS = 16384
 _SAMPLE_TEXTS = 96
 _SAMPLE_TOKENS = 4096
 _FEWEST_CALIBRATION_TEXTS = 8
@@ -94,7 +94,7 @@ def _builders(
 
     builders: dict[str, Callable[[], Engine]] = {}
     if reduced and has_int8(device) and len(calibration) >= _FEWEST_CALIBRATION_TEXTS:
-        builders |= packed("int8", half or torch.float32, calibration)
+        builders |= packed("int8", torch.float32, calibration)
     if half:
         builders |= packed(_name(half), half)
     return builders | packed("float32", torch.float32)

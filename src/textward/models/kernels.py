@@ -19,7 +19,7 @@ ROW_STEP = 32
 _TYPICAL_ROWS = 1024
 _HEADROOM = 1.2  # texts under attack reach a little beyond the calibration texts
 _GELU_FLOOR = -0.17
-_OUTLIER_SHARE = 48  # one neuron in this many stays in floating point
+_OUTLIER_SHARE = 96  # one neuron in this many stays in floating point
 
 
 def floating_product(weight: Tensor, bias: Tensor, dtype: torch.dtype, gelu: bool = False) -> Product:
@@ -79,8 +79,8 @@ class _ByteProduct:
         return result
 
 
-def int8_feed_forward(up: torch.nn.Linear, down: torch.nn.Linear, seen: Tensor, dtype: torch.dtype) -> Product:
-    """The wide middle stays in bytes on one scale, so its few huge neurons are computed apart, in `dtype`."""
+def int8_feed_forward(up: torch.nn.Linear, down: torch.nn.Linear, seen: Tensor) -> Product:
+    """The wide middle stays in bytes on one scale, so its few huge neurons are computed apart, in float32."""
     middle = floating_product(up.weight, up.bias, torch.float32, gelu=True)(seen)
     peaks, order = middle.amax(dim=0).sort(descending=True, stable=True)
     count = max(1, len(order) // _OUTLIER_SHARE)
@@ -89,7 +89,7 @@ def int8_feed_forward(up: torch.nn.Linear, down: torch.nn.Linear, seen: Tensor, 
     widen = Int8Product(up.weight[usual], up.bias[usual], seen)
     mean_output = down.bias + down.weight[:, usual] @ middle.mean(dim=0)[usual]
     narrow = _ByteProduct(down.weight[:, usual] * step, mean_output, widen(seen, step))
-    widen_huge = floating_product(up.weight[huge], up.bias[huge], dtype, gelu=True)
+    widen_huge = floating_product(up.weight[huge], up.bias[huge], torch.float32, gelu=True)
     narrow_huge = floating_product(down.weight[:, huge], torch.zeros_like(down.bias), torch.float32)
     return lambda rows: narrow(widen(rows, step)).add_(narrow_huge(widen_huge(rows)))
 

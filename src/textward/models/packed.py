@@ -80,9 +80,12 @@ class PackedModel:
         self._device = parts.blocks[0].up.weight.device
         *inner, self._last = parts.blocks
         if calibration:
-            self._layers = list(self._int8_layers(inner, dtype, calibration))
+            self._layers = list(self._int8_layers(inner, calibration))
         else:
             self._layers = [_floating_layer(block, dtype) for block in inner]
+        self._last_query, self._last_mix = (
+            floating_product(linear.weight, linear.bias, torch.float32) for linear in (self._last.query, self._last.mix)
+        )
         self._last_feed_forward = floating_feed_forward(self._last.up, self._last.down, torch.float32)
 
     def __call__(self, batch: Sequence[Tokens]) -> Tensor:
@@ -93,7 +96,7 @@ class PackedModel:
             states = block.output_norm(states.add_(feed_forward(states)))
         return self._parts.classify(self._first_tokens(states, shapes))
 
-    def _int8_layers(self, blocks: list[Block], dtype: torch.dtype, texts: Sequence[Tokens]) -> Iterator[_Layer]:
+    def _int8_layers(self, blocks: list[Block], texts: Sequence[Tokens]) -> Iterator[_Layer]:
         states, shapes = self._embed(texts)
         real = sum(count * length for count, length in shapes)
         for block in blocks:
@@ -101,7 +104,7 @@ class PackedModel:
             attended = self._attend(project(states), shapes)
             mix = Int8Product(block.mix.weight, block.mix.bias, attended[:real])
             states = block.attention_norm(states + mix(attended))
-            feed_forward = int8_feed_forward(block.up, block.down, states[:real], dtype)
+            feed_forward = int8_feed_forward(block.up, block.down, states[:real])
             states = block.output_norm(states + feed_forward(states))
             yield _Layer(block, project, mix, feed_forward)
 
@@ -130,16 +133,17 @@ class PackedModel:
         the key weights move onto the query, and the value weights apply after the weighted sum."""
         block, heads = self._last, self._parts.heads
         runs = _runs(states, shapes)
-        first = torch.cat([run[:, 0] for run in runs])
-        query = block.query(first).unflatten(1, (heads, -1))
+        count = sum(map(len, runs))
+        first = pad_rows(torch.cat([run[:, 0] for run in runs]))
+        query = self._last_query(first)[:count].unflatten(1, (heads, -1))
         probes = torch.einsum(
             "thk,hkd->thd", query * query.shape[2] ** -0.5, block.key.weight.unflatten(0, (heads, -1))
         )
-        by_run = zip(probes.split([count for count, _ in shapes]), runs, strict=True)
+        by_run = zip(probes.split([len(run) for run in runs]), runs, strict=True)
         pooled = torch.cat([(probe @ run.mT).softmax(dim=2) @ run for probe, run in by_run])
         attended = torch.einsum("thd,hkd->thk", pooled, block.value.weight.unflatten(0, (heads, -1)))
-        first = block.attention_norm(first + block.mix(attended.flatten(1) + block.value.bias))
-        result: Tensor = block.output_norm(first + self._last_feed_forward(pad_rows(first))[: len(first)])
+        first = block.attention_norm(first + self._last_mix(pad_rows(attended.flatten(1) + block.value.bias)))
+        result: Tensor = block.output_norm(first + self._last_feed_forward(first))[:count]
         return result
 
 
