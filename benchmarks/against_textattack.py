@@ -9,21 +9,22 @@ from harness import SST2_MODEL, TEXTWARD, Results, arguments, headline, run_proc
 
 import textward as tw
 
+FURTHER_SEEDS = (1, 2)
 ATTACKS = ("pwws", "deepwordbug")
 # Our precision, TextAttack's padding, and the number of texts.
 CONTESTS = (("auto", "fixed", 200), ("float32", "fixed", 200), ("auto", "unmodified", 10))
 
 
-def ours(rows: Path, attack: str, precision: str) -> dict[str, Any]:
+def ours(rows: Path, attack: str, precision: str, seed: int = 0) -> dict[str, Any]:
     options = ["--attack", attack, "--limits", "stock", "--examples", "all", "--precision", precision, "--json"]
     with tempfile.TemporaryDirectory() as run:
-        summary, cost = run_process(*TEXTWARD, "audit", SST2_MODEL, rows, *options, "--out", run)
+        summary, cost = run_process(*TEXTWARD, "audit", SST2_MODEL, rows, *options, "--seed", seed, "--out", run)
         return headline(summary) | cost | {"engine": tw.load_run(run).engine.name}
 
 
-def theirs(python: str, rows: Path, attack: str, padding: str) -> dict[str, Any]:
+def theirs(python: str, rows: Path, attack: str, padding: str, seed: int = 0) -> dict[str, Any]:
     figures, cost = run_process(
-        python, Path(__file__).with_name("textattack_peer.py"), SST2_MODEL, rows, attack, padding
+        python, Path(__file__).with_name("textattack_peer.py"), SST2_MODEL, rows, attack, padding, seed
     )
     return figures | cost
 
@@ -54,6 +55,16 @@ def main() -> None:
             ratios[f"{attack} success gap"] = own["attack_success_rate"] - peer["attack_success_rate"]
             ratios[f"{attack} query ratio"] = own["mean_queries"] / peer["mean_queries"]
         results.store(f"{precision} against {padding}", ratios)
+
+    # DeepWordBug is random, and the two sides draw differently, so one seed says little about parity.
+    with tempfile.TemporaryDirectory() as scratch:
+        rows = write_rows(Path(scratch, "rows.jsonl"), data[:200])
+        for seed in FURTHER_SEEDS:
+            results.measure(f"textward deepwordbug seed {seed}", partial(ours, rows, "deepwordbug", "auto", seed))
+            results.measure(
+                f"textattack deepwordbug seed {seed}",
+                partial(theirs, options.python, rows, "deepwordbug", "fixed", seed),
+            )
 
 
 if __name__ == "__main__":

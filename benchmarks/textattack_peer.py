@@ -10,7 +10,7 @@ import textattack
 import torch
 import transformers
 
-name, rows_file, recipe, padding = sys.argv[1:]
+name, rows_file, recipe, padding, seed = sys.argv[1:]
 
 
 class Unpadded(textattack.models.wrappers.HuggingFaceModelWrapper):
@@ -29,7 +29,7 @@ attack = recipes[recipe].build(wrapper(model, transformers.AutoTokenizer.from_pr
 classes = {label.lower(): index for index, label in model.config.id2label.items()}
 rows = [json.loads(line) for line in Path(rows_file).read_text().splitlines()]
 
-textattack.shared.utils.set_seed(0)
+textattack.shared.utils.set_seed(int(seed))
 attack.attack("a fine film", 1)  # WordNet loads here, off the clock
 start = time.perf_counter()
 results = [attack.attack(row["text"], classes[row["label"].lower()]) for row in rows]

@@ -38,6 +38,11 @@ def test_every_form_of_scores_gives_the_same_prediction(row):
     assert prediction.scores == pytest.approx({"negative": 0.2, "positive": 0.8})
 
 
+def test_multi_label_scores_are_refused_even_when_some_are_exactly_zero_or_one():
+    with pytest.raises(tw.InputError, match="Multi-label"):
+        tw.wrap(lambda texts: [[1.0, 0.8, 0.0]], ["toxic", "insult", "threat"]).predict("a text")
+
+
 def test_a_data_frames_columns_are_matched_by_name():
     model = tw.wrap(lambda texts: pd.DataFrame({"positive": [0.8], "negative": [0.2]}), CLASSES)
     assert model.predict("a text")[0].label == "positive"

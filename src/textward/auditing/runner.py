@@ -20,6 +20,7 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier
 
 _RECHECKED_RECORDS = 200
+_SAME_RATIO = 0.02  # a very sure model shows a change only in its tiny probabilities
 _SECONDS_BETWEEN_SAVES = 2
 
 
@@ -46,13 +47,12 @@ class Audit:
         screen = classifier.screen(
             [example.fields for example in self.examples], precision, earlier.engine.name if earlier else None
         )
+        engine = Engine(name=screen.name, device=screen.device, tolerance=screen.tolerance)
         info = RunInfo(
             versions=_versions(),
             settings=self.settings,
             population=self.population,
-            engine=earlier.engine
-            if earlier
-            else Engine(name=screen.name, device=screen.device, tolerance=screen.tolerance),
+            engine=earlier.engine if earlier else engine,
             seconds=earlier.seconds if earlier else 0.0,
         )
         if folder:
@@ -104,7 +104,10 @@ def _answers_as_before(classifier: Classifier, records: Sequence[Record]) -> boo
     scores = classifier.score([record.fields for record in checked] + [record.adversarial_fields for record in fooled])
     before = [list((record.scores or {}).values()) for record in checked]
     decisions = [classifier.classes[index] for index in classifier.rule.decide(scores)[len(checked) :]]
-    same_scores = np.allclose(scores.probabilities()[: len(checked)], before, rtol=0, atol=SAME_PROBABILITY)
+    now = scores.probabilities()[: len(checked)]
+    same_scores = np.allclose(now, before, rtol=0, atol=SAME_PROBABILITY) and np.allclose(
+        now, before, _SAME_RATIO, 1e-30
+    )
     return same_scores and decisions == [record.adversarial_prediction for record in fooled]
 
 

@@ -101,8 +101,9 @@ class Trial:
             if stops[-1] == "fooled":
                 self._found["attack"] = recipe.name
                 return self._record("fooled", "fooled")
-        if len(self._cache) > 1 and all(answer.value == score for answer in self._cache.values()):
-            self._notes |= set() if clean.kind == "labels" else {"saturated_scores"}
+        flat = len(self._cache) > 1 and all(answer.value == score for answer in self._cache.values())
+        if flat and clean.kind != "labels":
+            self._notes.add("saturated_scores")
         if self._error:
             return self._record("error", "error")
         searched: list[Stop] = [stop for stop in stops if stop != "no_candidates"] or ["no_candidates"]

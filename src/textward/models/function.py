@@ -88,10 +88,16 @@ class FunctionClassifier(Classifier):
             return
         if (rows >= 0).all() and (abs(rows.sum(axis=1) - 1) <= _ROUNDING + 0.005 * len(self.classes)).all():
             self._kind = "probabilities"
-        elif self._kind is None and not ((rows > 0) & (rows < 1)).all():
+        elif self._kind is None and not _could_be_independent_probabilities(rows):
             self._kind = "logits"
         else:
             raise InputError(
                 f"The scores of {quoted(self.name)} look like probabilities but do not sum to 1. Multi-label models "
                 'are not supported. If they are logits, pass output="logits" to wrap.'
             )
+
+
+def _could_be_independent_probabilities(rows: Floats) -> bool:
+    """Counts, and the form (0, logit), are not."""
+    one_logit = rows.shape[1] == 2 and not rows.any(axis=0).all()
+    return bool(((rows >= 0) & (rows <= 1)).all() and (rows % 1).any() and not one_logit)
