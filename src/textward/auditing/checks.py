@@ -65,8 +65,8 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
 def noise_notice(stock: bool) -> Notice:
     """For a model that is random on purpose."""
     how = (
-        "Under stock limits each text got one draw, as in the papers. Noise misleads a search, so the model looks "
-        "more robust than it is."
+        "Under stock limits each text got one draw, as in the papers. Noise misleads a search, and an unlucky "
+        "draw counts as a success, so the figures can be off either way."
         if stock
         else "It was audited with the noise off, which is its average answer."
     )
