@@ -10,28 +10,28 @@ from harness import MINILM, SST2_MODEL, TEXTWARD, Results, arguments, run_proces
 
 import textward as tw
 
-# The job's name: its data, its smaller size, its command, and the same in Python.
+# The job's name: its data, its sizes, its command, and the same in Python.
 JOBS = {
     "audit": (
         "sst2/test",
-        100,
+        (100, 1000),
         f"audit {SST2_MODEL} {{rows}} --examples all --out {{out}}",
         "tw.audit(model, rows, examples='all', out=out)",
     ),
-    "audit long texts": ("imdb/test", 3, f"audit {SST2_MODEL} {{rows}} --examples all --out {{out}}", None),
+    "audit long texts": ("imdb/test", (3,), f"audit {SST2_MODEL} {{rows}} --examples all --out {{out}}", None),
     "predict": (
         "sst2_sentences/train",
-        500,
+        (500, 5000),
         f"predict {SST2_MODEL} --file {{rows}}",
         "model.predict(row.text for row in tw.read(rows))",
     ),
     "harden": (
         "mr/train",
-        800,
+        (800, 8000),
         f"harden {MINILM} {{rows}} --epochs 1 --out {{out}}",
         f"tw.harden('{MINILM}', rows, epochs=1, out=out)",
     ),
-    "data": ("sst2/train", 6700, "data {rows}", "tw.read(rows)"),
+    "data": ("sst2/train", (6700, 67000), "data {rows}", "tw.read(rows)"),
 }
 IN_PYTHON = f"""
 import sys, time, textward as tw
@@ -60,15 +60,16 @@ def measure(examples: Any, command: str, call: str | None) -> dict[str, Any]:
 def main() -> None:
     options = arguments(__doc__).parse_args()
     results = Results("scaling", options.fresh)
-    for name, (source, size, command, call) in JOBS.items():
+    for name, (source, sizes, command, call) in JOBS.items():
         data = tw.read(options.data / f"{source}.jsonl.gz")
-        small, large = (
-            results.measure(f"{name} {rows}", partial(measure, data[:rows], command, call))
-            for rows in (size, 10 * size)
+        small, *larger = (
+            results.measure(f"{name} {rows}", partial(measure, data[:rows], command, call)) for rows in sizes
         )
-        results.store(
-            f"{name}: growth", {key: large[key] / small[key] for key in small if key.endswith(("seconds", "megabytes"))}
-        )
+        for large in larger:
+            results.store(
+                f"{name}: growth",
+                {key: large[key] / small[key] for key in small if key.endswith(("seconds", "megabytes"))},
+            )
 
 
 if __name__ == "__main__":
