@@ -68,7 +68,7 @@ def _model_name(model: str | os.PathLike[str]) -> str:
     if not os.path.isdir(name):  # noqa: PTH112 (no error on names that are too long)
         if not (isinstance(model, str) and _HUB_NAME.fullmatch(name)) or os.path.isfile(name):  # noqa: PTH113
             raise InputError(f"Cannot load {quoted(name, 300)}: it is not a folder, a hub name or module:object.")
-    elif not name or not Path(name, "config.json").is_file():
+    elif not Path(name, "config.json").is_file():
         raise InputError(f"Cannot load {quoted(name, 300)}: the folder holds no model (it has no config.json).")
     return name
 

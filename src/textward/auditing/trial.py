@@ -2,7 +2,7 @@
 
 from collections.abc import Generator, Sequence
 from dataclasses import dataclass
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -12,13 +12,12 @@ from textward.attacks.recipes import Recipe
 from textward.attacks.requests import Edits, Propose, Score, Scored, Search
 from textward.attacks.subject import Subject
 from textward.auditing.records import Outcome, Record, Stop, WordEdit
-from textward.auditing.scheduler import ROUND_CHARACTERS, Job
+from textward.auditing.scheduler import ROUND_CHARACTERS, Job, Result
 from textward.data.dataset import Example
 from textward.models.classifier import Classifier
 from textward.models.scores import Scores
 from textward.text.edits import Fields, apply_edits
 
-Result = TypeVar("Result")
 Jobs = Generator[Job, Any, Result]
 
 MOST_CHARACTERS = 300_000_000

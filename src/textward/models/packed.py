@@ -98,7 +98,7 @@ class PackedModel:
 
     def _int8_layers(self, blocks: list[Block], texts: Sequence[Tokens]) -> Iterator[_Layer]:
         states, shapes = self._embed(texts)
-        real = sum(count * length for count, length in shapes)
+        real = _token_count(shapes)
         for block in blocks:
             project = Int8Product(*_joined_projections(block), states[:real])
             attended = self._attend(project(states), shapes)
@@ -121,7 +121,7 @@ class PackedModel:
 
     def _attend(self, projected: Tensor, shapes: Shapes) -> Tensor:
         attended = projected.new_empty(len(projected), projected.shape[1] // 3)
-        attended[sum(count * length for count, length in shapes) :] = 0
+        attended[_token_count(shapes) :] = 0
         for run, result in zip(_runs(projected, shapes), _runs(attended, shapes), strict=True):
             query, key, value = run.unflatten(2, (3, self._parts.heads, -1)).permute(2, 0, 3, 1, 4)
             mixed = functional.scaled_dot_product_attention(query, key, value)
@@ -156,6 +156,10 @@ def _floating_layer(block: Block, dtype: torch.dtype) -> _Layer:
 def _joined_projections(block: Block) -> tuple[Tensor, Tensor]:
     projections = block.query, block.key, block.value
     return torch.cat([linear.weight for linear in projections]), torch.cat([linear.bias for linear in projections])
+
+
+def _token_count(shapes: Shapes) -> int:
+    return sum(count * length for count, length in shapes)
 
 
 def _runs(rows: Tensor, shapes: Shapes) -> list[Tensor]:

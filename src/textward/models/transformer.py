@@ -109,8 +109,8 @@ class TransformerClassifier(Classifier):
         other = super().configured(threshold=threshold)
         if max_length is not None:
             other.max_length = window(self.model, self.tokenizer, max_length)
-        if device is not None and find_device(device) != self.model.device:
-            other.model = copy.deepcopy(self.model).to(find_device(device))
+        if device is not None and (found := find_device(device)) != self.model.device:
+            other.model = copy.deepcopy(self.model).to(found)
         if seed is not None:
             other._random = np.random.default_rng(seed)
         return other
