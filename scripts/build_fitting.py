@@ -8,9 +8,11 @@ import re
 from collections import defaultdict
 from collections.abc import Iterator
 from functools import cache
-from itertools import dropwhile, islice, takewhile
+from itertools import dropwhile, islice, product, takewhile
+from pathlib import Path
 
 import wordfreq
+from moby import Moby
 from polarity import polarities
 from sources import SourceVectors, argument_parser, unit_length, write_table
 from word_forms import inflections
@@ -30,6 +32,7 @@ from wordnet_database import (
 from textward.text.grammar import CLASS_OF_TAG, NAME, tag_priors
 from textward.text.neighbours import neighbour_table
 from textward.text.opposites import are_opposites
+from textward.text.tones import keeps_tone
 from textward.text.word_lists import is_function_word, is_number_word
 
 MOST_FROM_A_SOURCE = 25
@@ -44,9 +47,15 @@ LEAST_UNLINKED_COSINE = 0.53  # for a neighbour that WordNet does not tie to the
 FREQUENT = 4.2  # Zipf frequency above which words are near everything, and so need a higher cosine
 COSINE_PER_ZIPF = 0.13
 LEAST_SOURCE_COSINE = 0.28
-WIDEST_POLARITY_GAP = 1.2
-WIDEST_GAP_ACROSS_ZERO = 0.8
-NEUTRAL_POLARITY = 0.15
+LEAST_THESAURUS_OVERLAP = 0.17
+LEAST_THESAURUS_SCORE = 0.52  # the cosine plus the weighted overlap
+WEIGHT_OF_OVERLAP = 0.6
+OVERLAP_ACROSS_TOPICS = 0.4
+MOST_HELD_OUT = 12
+CLOSE_LINK = 0.1
+CLOSE_OVERLAP = 0.3
+CLOSE_COSINE = 0.5
+CLOSE_TONE = 0.4
 MAIN_SENSE = 0.1  # the share from which a sense counts as one that readers think of
 
 LINK_STRENGTHS = {
@@ -67,13 +76,15 @@ OFFENSIVE_USAGES = {"obscenity", "ethnic_slur", "disparagement"}
 
 
 class SynonymFinder:
-    def __init__(self, wordnet: WordNet, vectors: SourceVectors) -> None:
+    def __init__(self, wordnet: WordNet, vectors: SourceVectors, moby: Moby, polarity: dict[str, float]) -> None:
         self._wordnet = wordnet
+        self._related, self._overlap = cache(moby.related), cache(moby.overlap)
         self._rows = vectors.rows
         self._vectors = unit_length(vectors.matrix - vectors.of(neighbour_table().words).mean(axis=0))
-        self._polarity = polarities(vectors)
+        self._polarity = polarity
         self._shares = cache(wordnet.sense_shares)
         self._linked_lemmas = cache(self._find_linked_lemmas)
+        self._thesaurus_score = cache(self._find_thesaurus_score)
         self.readings: dict[tuple[str, str], list[tuple[str, str]]] = defaultdict(list)
         """For a form and a tag, the lemmas and parts of speech that it can stand for."""
         for lemma, part in wordnet.senses:
@@ -83,11 +94,23 @@ class SynonymFinder:
                         if tag in tag_priors(form) and form in self._rows:
                             self.readings[form, tag].append((lemma, part))
 
-    def marked_synonyms(self, word: str, tag: str) -> list[str]:
-        """Best first, each after a mark: w from WordNet, n from the neighbours, * from both."""
-        linked, near = _best(self._from_wordnet(word, tag)), _best(self._from_neighbours(word, tag))
-        ranked = sorted(linked | near, key=lambda new: (-linked.get(new, 0) - near.get(new, 0), new))
-        return [("n" if new not in linked else "*" if new in near else "w") + new for new in ranked]
+    def marked_synonyms(self, word: str) -> Iterator[tuple[str, list[str]]]:
+        """For each tag, best first, each after a mark, which is a capital for a close synonym.
+
+        The marks are w from WordNet, n from the neighbours, b from both, and h held out from the thesaurus.
+        """
+        tags = [tag for tag in tag_priors(word) if (word, tag) in self.readings]
+        found = {tag: (_best(self._from_wordnet(word, tag)), _best(self._from_neighbours(word, tag))) for tag in tags}
+        # Under any tag, since training meets the word in other places too.
+        in_training = {new for linked, near in found.values() for new in linked | near}
+        for tag, (linked, near) in found.items():
+            unseen = (pair for pair in self._from_thesaurus(word, tag) if pair[0] not in in_training)
+            held_out = _best(unseen, MOST_HELD_OUT)
+            scores = {new: linked.get(new, 0) + near.get(new, 0) for new in linked | near} | held_out
+            marks = dict.fromkeys(held_out, "h") | dict.fromkeys(near, "n")
+            marks |= {new: "b" if new in near else "w" for new in linked}
+            marks |= {new: mark.upper() for new, mark in marks.items() if self._is_close(word, new, tag)}
+            yield tag, [marks[new] + new for new in sorted(scores, key=lambda new: (-scores[new], new))]
 
     def _from_wordnet(self, word: str, tag: str) -> Iterator[tuple[str, float]]:
         for lemma, part in self.readings[word, tag]:
@@ -109,6 +132,41 @@ class SynonymFinder:
                         new = self._inflect_if_fit(word, lemma, other, part, tag)
                         if new and self._alike(lemma, other, part, cosine):
                             yield new, cosine - 0.4  # on about the scale of WordNet's scores
+
+    def _from_thesaurus(self, word: str, tag: str) -> Iterator[tuple[str, float]]:
+        for lemma, part in self.readings[word, tag]:
+            for other in self._related(lemma):
+                if other not in self._rows or (other, part) not in self._wordnet.senses or is_function_word(other):
+                    continue
+                score = self._thesaurus_score(lemma, other, part)
+                if score >= LEAST_THESAURUS_SCORE and (new := self._inflect_if_fit(word, lemma, other, part, tag)):
+                    if self._cosine(word, new) >= LEAST_SOURCE_COSINE:
+                        yield new, score - LEAST_THESAURUS_SCORE
+
+    def _find_thesaurus_score(self, lemma: str, other: str, part: str) -> float:
+        cosine = self._cosine(lemma, other) - COSINE_PER_ZIPF * max(0, _zipf(other) - FREQUENT)
+        if cosine < LEAST_SOURCE_COSINE or not self._shares(other, part):
+            return 0
+        overlap = self._overlap(lemma, other)
+        ours, theirs = self._main_senses(lemma, part), self._main_senses(other, part)
+        if overlap < LEAST_THESAURUS_OVERLAP or any(map(_is_one_of_a_contrast_set, (ours[0], theirs[0]))):
+            return 0
+        topics = {synset.topic for synset in ours} & {synset.topic for synset in theirs}
+        if not (topics & ABSTRACT_TOPICS if part == "n" else topics) and overlap < OVERLAP_ACROSS_TOPICS:
+            return 0
+        return cosine + WEIGHT_OF_OVERLAP * overlap
+
+    def _is_close(self, word: str, new: str, tag: str) -> bool:
+        """Whether the vectors and a dictionary agree that the words' main senses are alike."""
+        cosine = self._cosine(word, new)
+        if abs(self._polarity[word] - self._polarity[new]) > CLOSE_TONE:
+            return False
+        for (lemma, part), (other, _) in product(self.readings[word, tag], self.readings.get((new, tag), ())):
+            link, overlap = self._linked_lemmas(lemma, part).get(other, 0), self._overlap(lemma, other)
+            votes = (link >= CLOSE_LINK) + (overlap >= CLOSE_OVERLAP) + (cosine >= CLOSE_COSINE)
+            if votes >= 2 and cosine >= LEAST_SOURCE_COSINE and (link or part == "a"):
+                return True
+        return False
 
     def _find_linked_lemmas(self, lemma: str, part: str) -> dict[str, float]:
         """How strongly WordNet ties each other lemma to this one, weighing every sense by how common it is."""
@@ -150,9 +208,7 @@ class SynonymFinder:
         return None if _is_offensive(self._main_senses(other, part)[0]) else new
 
     def _changes_tone(self, word: str, new: str) -> bool:
-        before, after = self._polarity[word], self._polarity[new]
-        crosses_zero = min(before, after) < -NEUTRAL_POLARITY and max(before, after) > NEUTRAL_POLARITY
-        return abs(before - after) > (WIDEST_GAP_ACROSS_ZERO if crosses_zero else WIDEST_POLARITY_GAP)
+        return not keeps_tone(self._polarity[word], self._polarity[new])
 
     def _main_senses(self, lemma: str, part: str) -> list[Synset]:
         shares = self._shares(lemma, part).items()
@@ -218,18 +274,24 @@ def _can_stand_as(word: str, tag: str) -> bool:
     return _zipf(word) >= RAREST_CANDIDATE
 
 
-def _best(scored: Iterator[tuple[str, float]]) -> dict[str, float]:
+def _best(scored: Iterator[tuple[str, float]], most: int = MOST_FROM_A_SOURCE) -> dict[str, float]:
     best: dict[str, float] = {}
     for new, score in sorted(scored, key=lambda pair: (-pair[1], pair[0])):
-        if len(best) < MOST_FROM_A_SOURCE:
+        if len(best) < most:
             best.setdefault(new, score)
     return best
 
 
 def main() -> None:
-    arguments = argument_parser(__doc__).parse_args()
-    finder = SynonymFinder(WordNet(arguments.wordnet), SourceVectors(arguments.model))
-    table = {f"{word} {tag}": " ".join(finder.marked_synonyms(word, tag)) for word, tag in list(finder.readings)}
+    parser = argument_parser(__doc__)
+    parser.add_argument("moby", type=Path, help="Moby Thesaurus II, one entry on each line")
+    parser.add_argument("vader", type=Path, help="vader_lexicon.txt")
+    arguments = parser.parse_args()
+    vectors = SourceVectors(arguments.model)
+    polarity = polarities(vectors, arguments.vader)
+    finder = SynonymFinder(WordNet(arguments.wordnet), vectors, Moby(arguments.moby), polarity)
+    words = {word for word, _ in finder.readings}
+    table = {f"{word} {tag}": " ".join(marked) for word in words for tag, marked in finder.marked_synonyms(word)}
     write_table("fitting", table)
 
 

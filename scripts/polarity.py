@@ -1,7 +1,10 @@
-"""How favourable a word sounds, read off the source vectors along one direction."""
+"""How favourable a word sounds: VADER's ratings, spread to all words by way of the source vectors."""
+
+from pathlib import Path
 
 import numpy as np
-from sklearn.linear_model import LogisticRegression
+import wordfreq
+from sklearn.linear_model import LogisticRegression, Ridge
 from sources import SourceVectors
 
 # Model-labelled seeds.
@@ -21,12 +24,28 @@ UNFAVOURABLE = """
     pain failure disaster mess junk ugliness flaw fraud vice damage despair villain enemy weakness nonsense cruelty
     badly poorly horribly miserably clumsily sadly
 """
+RAREST_RATED = 2.3  # Zipf frequency; rarer words have poor vectors
+ORDINARY_WORDS = 3000
 
 
-def polarities(vectors: SourceVectors) -> dict[str, float]:
-    """A score for each word: about 1 for the favourable seeds, -1 for the unfavourable, 0 for neutral words."""
+def polarities(vectors: SourceVectors, vader: Path) -> dict[str, float]:
+    """A score for each word: about 1 for "good", -1 for "bad", 0 for neutral words.
+
+    VADER knows feelings but not a critic's "predictable" or "gripping", so the seeds have an equal say.
+    """
+    rows = (line.split("\t") for line in vader.read_text(encoding="utf-8").splitlines())
+    ratings = {word: float(rating) / 2 for word, rating, *_ in rows if word in vectors.rows}
+    rated = [word for word in ratings if wordfreq.zipf_frequency(word, "en") >= RAREST_RATED]
+    spread = Ridge().fit(vectors.of(rated), [ratings[word] for word in rated]).predict(vectors.matrix)
+    scores = (spread + _along_seeds(vectors)) / 2
+    ordinary = [vectors.rows[word] for word in wordfreq.top_n_list("en", ORDINARY_WORDS) if word in vectors.rows]
+    scores -= np.median(scores[ordinary])
+    guesses = zip(vectors.rows, scores.tolist(), strict=True)
+    return {word: (guess + ratings.get(word, guess)) / 2 for word, guess in guesses}
+
+
+def _along_seeds(vectors: SourceVectors) -> np.ndarray:
     favourable, unfavourable = FAVOURABLE.split(), UNFAVOURABLE.split()
     seeds, labels = vectors.of(favourable + unfavourable), [1] * len(favourable) + [0] * len(unfavourable)
     model = LogisticRegression(C=3, class_weight="balanced").fit(seeds, labels)
-    scores = model.decision_function(vectors.matrix) / np.abs(model.decision_function(seeds)).mean()
-    return dict(zip(vectors.rows, scores.tolist(), strict=True))
+    return model.decision_function(vectors.matrix) / np.abs(model.decision_function(seeds)).mean()

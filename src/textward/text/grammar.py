@@ -23,6 +23,7 @@ CLASS_OF_TAG = {
 _EDGE = "|"
 _UNKNOWN = "?"
 _CLOSE_CALL = 2.0  # in log-odds
+_NEARLY_ALWAYS = -0.25  # a log-probability
 _NEVER_LAST_IN_A_SENTENCE = frozenset({"a", "an", "the", "of", "at", "by", "from", "and", "with", "in", "for", "to"})
 
 
@@ -58,6 +59,11 @@ def is_capitalised_name(word: str, context: Context) -> bool:
         return False
     follows_mid_sentence = bool(before) and before[-1] in _NEVER_LAST_IN_A_SENTENCE
     return follows_mid_sentence or any(other.istitle() and _usual_tag(_key(other)) == NAME for other in after[:1])
+
+
+def is_usually_a_name(word: str) -> bool:
+    """Whether the word is a name nearly everywhere, with or without its capital: "london", "Spielberg's"."""
+    return tag_priors(_key(word).removesuffix("'s")).get(NAME, _NEARLY_ALWAYS) > _NEARLY_ALWAYS
 
 
 def context_features(word: str, context: Context) -> list[str]:

@@ -18,18 +18,22 @@ from textward.text.wordnet import wordnet_synonyms
 
 __all__ = ["Context", "Lexicon", "Source", "load_lexicon"]
 
-RULES_VERSION = 1
+RULES_VERSION = 2
 """Raise this whenever a change to the code or the word lists changes a lexicon's answers."""
 
-Source = Literal["wordnet", "neighbours", "both"]
+Source = Literal["wordnet", "neighbours", "both", "held_out", "all"]
 
 _CACHED_WORDS = 16384
-# In the table of fitting synonyms, a mark before each one tells which sources offer it.
-_MARKS_OF_SOURCE = {"wordnet": "w*", "neighbours": "n*", "both": "wn*"}
+_CLOSE_COSINE = 0.75
+# In the table of fitting synonyms, a mark before each one tells which sources offer it. A capital means close.
+_MARKS_OF_SOURCE = {"wordnet": "wb", "neighbours": "nb", "both": "wnb", "held_out": "h", "all": "wnbh"}
 
 
 class Lexicon(ABC):
     """Synonyms, and judgements on swapping one word for another. Every method takes any string."""
+
+    has_held_out = False
+    """Whether it has a source that training never uses."""
 
     def __init__(self, name: str, content_digest: str = "") -> None:
         self.name = name
@@ -49,9 +53,11 @@ class Lexicon(ABC):
 
     def fitting(self, word: str, context: Context, source: Source = "both") -> Sequence[str]:
         """The synonyms that fit the word's place, best first, in the word's case."""
-        if len(word) > LONGEST_WORD or is_function_word(word) or is_negation(word) or is_number_word(word):
-            return ()
-        return _in_case_of(word, self._fitting(word, context, source))
+        return _in_case_of(word, self._fitting(word, context, source, close=False)) if _has_synonyms(word) else ()
+
+    def close(self, word: str, context: Context, source: Source = "both") -> Sequence[str]:
+        """Those of the fitting synonyms that mean nearly the same."""
+        return _in_case_of(word, self._fitting(word, context, source, close=True)) if _has_synonyms(word) else ()
 
     def same_part_of_speech(self, word: str, new: str, context: Context) -> bool:
         """TextFooler's check, which lets nouns and verbs stand for each other. Unknown words pass."""
@@ -72,12 +78,14 @@ class Lexicon(ABC):
     def _nearest(self, word: str) -> list[tuple[str, float]]: ...
 
     @abstractmethod
-    def _fitting(self, word: str, context: Context, source: Source) -> Sequence[str]: ...
+    def _fitting(self, word: str, context: Context, source: Source, close: bool) -> Sequence[str]: ...
 
 
 class _ShippedLexicon(Lexicon):
+    has_held_out = True
+
     def __init__(self) -> None:
-        super().__init__(f"WordNet 3.0 + counter-fitted neighbours (v{RULES_VERSION})")
+        super().__init__(f"WordNet 3.0 + counter-fitted neighbours + Moby (v{RULES_VERSION})")
 
     def _all_synonyms(self, word: str) -> Sequence[str]:
         return wordnet_synonyms(word)
@@ -85,11 +93,11 @@ class _ShippedLexicon(Lexicon):
     def _nearest(self, word: str) -> list[tuple[str, float]]:
         return neighbour_table().nearest(word)
 
-    def _fitting(self, word: str, context: Context, source: Source) -> Sequence[str]:
+    def _fitting(self, word: str, context: Context, source: Source, close: bool) -> Sequence[str]:
         tag = grammar.tag(word, context)
         if tag is None or grammar.is_capitalised_name(word, context):
             return ()
-        return _listed_synonyms(word.lower(), tag, source)
+        return _listed_synonyms(word.lower(), tag, source, close)
 
 
 class _FileLexicon(Lexicon):
@@ -104,8 +112,11 @@ class _FileLexicon(Lexicon):
     def _nearest(self, word: str) -> list[tuple[str, float]]:
         return self._look_up(word)
 
-    def _fitting(self, word: str, context: Context, source: Source) -> Sequence[str]:
-        harmless = _harmless(word, (new for new, _ in self._nearest(word.lower())))
+    def _fitting(self, word: str, context: Context, source: Source, close: bool) -> Sequence[str]:
+        if source == "held_out":
+            return ()
+        nearest = self._nearest(word.lower())
+        harmless = _harmless(word, (new for new, cosine in nearest if cosine >= _CLOSE_COSINE or not close))
         if not harmless or not grammar.word_classes(word):
             return harmless
         # The user chose these words, so the tagger overrules them only where it is sure.
@@ -124,9 +135,14 @@ def _shipped_lexicon() -> Lexicon:
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
-def _listed_synonyms(word: str, tag: str, source: Source) -> tuple[str, ...]:
+def _listed_synonyms(word: str, tag: str, source: Source, close: bool) -> tuple[str, ...]:
+    marks = _MARKS_OF_SOURCE[source].upper() + ("" if close else _MARKS_OF_SOURCE[source])
     marked = read_table("fitting").get(f"{word} {tag}", "").split()
-    return _harmless(word, (entry[1:] for entry in marked if entry[0] in _MARKS_OF_SOURCE[source]))
+    return _harmless(word, (entry[1:] for entry in marked if entry[0] in marks))
+
+
+def _has_synonyms(word: str) -> bool:
+    return not (len(word) > LONGEST_WORD or is_function_word(word) or is_negation(word) or is_number_word(word))
 
 
 def _harmless(word: str, candidates: Iterable[str]) -> tuple[str, ...]:

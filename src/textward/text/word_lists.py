@@ -45,16 +45,19 @@ _FUNCTION_WORDS = _STOP_WORDS | _words("""
 """)
 
 # Spanish "sin" and French "plus" and "point" are left out, being ordinary English words.
+_FOREIGN_NEGATIONS = _words("""
+    nicht nichts nie niemals niemand niemandem niemanden nirgends nirgendwo nein nix ohne weder kaum
+    kein keine keinem keinen keiner keines keins keinesfalls keineswegs
+    ne pas jamais rien aucun aucune sans ni nul nulle nullement guère personne
+    nunca jamás jamas nada nadie ningún ningun ninguna ninguno ningunas ningunos tampoco apenas
+    不 没 沒 无 無 非 未 别 別 勿 莫 否 甭 毋
+""")
 _NEGATIONS = (
     _words("""
         not no never none nor neither nothing nobody noone no-one nowhere without cannot non nope nah naught nought
         hardly barely scarcely seldom rarely ne'er nothin nt aint cant dont havent wont oughtnt
-        nicht nichts nie niemals niemand niemandem niemanden nirgends nirgendwo nein nix ohne weder kaum
-        kein keine keinem keinen keiner keines keins keinesfalls keineswegs
-        ne pas jamais rien aucun aucune sans ni nul nulle nullement guère personne
-        nunca jamás jamas nada nadie ningún ningun ninguna ninguno ningunas ningunos tampoco apenas
-        不 没 沒 无 無 非 未 别 別 勿 莫 否 甭 毋
     """)
+    | _FOREIGN_NEGATIONS
     | _NEGATED_AUXILIARY_STEMS
     | {stem + "t" for stem in _NEGATED_AUXILIARY_STEMS}
 )
@@ -123,9 +126,14 @@ def is_negation(word: str) -> bool:
     return word in _NEGATIONS or word.endswith(("n't", "n`t", "n´t", "nʼt")) or word.startswith(_ELIDED_NEGATIONS)
 
 
+def is_foreign_negation(word: str) -> bool:
+    """Whether the word negates in one of the languages other than English."""
+    return _normalise(word) in _FOREIGN_NEGATIONS
+
+
 def is_number_word(word: str) -> bool:
     """Whether the word spells out a number in English: two, dozen, third, twenty-one."""
-    return all(part in _NUMBERS for part in _normalise(word).split("-"))
+    return _NUMBERS.issuperset(_normalise(word).split("-"))
 
 
 def is_offensive(word: str) -> bool:
