@@ -50,7 +50,7 @@ def test_no_attack_changes_three_words_of_fourteen(attack):
     ],
 )
 def test_what_a_changed_word_may_be(word, new, allowed):
-    assert STANDARD.allows(word, new, (["a", "very", "fine"], ["indeed"])) is allowed
+    assert STANDARD.rules.allows(word, new, (["a", "very", "fine"], ["indeed"])) is allowed
 
 
 @pytest.mark.parametrize("attack", ATTACKS)

@@ -50,7 +50,7 @@ def test_textfooler_judges_fifteen_words_around_the_edit():
     options = [subject.edit(28, "near"), subject.edit(28, "far")]
     steps = sentence_similarity(subject, (subject.edit(2, "early"), subject.edit(16, "changed")), 28, options)
     before = "w15 changed w17 w18 w19 w20 w21 w22 w23 w24 w25 w26 w27 w28 w29"
-    assert next(steps).pairs[0] == (before, before.replace("w28", "near"))
+    assert next(steps).inputs[0] == (before, before.replace("w28", "near"))
     with pytest.raises(StopIteration) as ended:
         steps.send([0.88, 0.87])
     assert ended.value.value == {options[0]: 0.88}

@@ -5,15 +5,18 @@ from collections.abc import Iterable, Sequence
 from contextlib import nullcontext
 from typing import Any, Literal
 
+from textward.api.aids import MASKED_MODEL, PARAPHRASER, SENTENCE_ENCODER, load_aids
+from textward.api.attack_choice import AttackChoice, Attacks
 from textward.api.loading import load
 from textward.attacks.limits import LIMITS_VERSION, named_limits
-from textward.attacks.recipes import find_recipes
+from textward.attacks.requests import Aid
 from textward.auditing.checks import noise_notice
+from textward.auditing.feasibility import check_feasible
 from textward.auditing.folder import REPORT, check_run_destination, writing_run
+from textward.auditing.plan import EFFORTS, Plan
 from textward.auditing.records import Population, Run, Settings
 from textward.auditing.runner import Audit
-from textward.auditing.trial import Plan
-from textward.data.classes import in_model_classes
+from textward.data.classes import in_model_classes, named_class
 from textward.data.columns import Column
 from textward.data.dataset import Dataset, Example
 from textward.data.labels import LabelMap
@@ -26,23 +29,27 @@ from textward.options import check_precision, several, whole_number
 from textward.report.pages import audit_page
 from textward.report.progress import audit_progress
 from textward.storage import folder_path, replace_file
+from textward.text.display import listed, quoted
 from textward.text.lexicon import load_lexicon
-
-SENTENCE_ENCODER = "sentence-transformers/all-MiniLM-L6-v2"
 
 
 def audit(
     model: Any,
     data: Source,
     *,
-    attacks: str | Iterable[str] = (),
+    attacks: Attacks = (),
     limits: str = "standard",
     examples: int | Literal["all"] | str = 200,
+    effort: str = "normal",
     max_changed: float | None = None,
     max_queries: int | None = None,
     synonyms: str | os.PathLike[str] | None = None,
+    only_class: str | int | None = None,
+    target: str | int | None = None,
     protect: str | Iterable[str] = (),
     sentence_encoder: str = SENTENCE_ENCODER,
+    masked_model: str = MASKED_MODEL,
+    paraphraser: str = PARAPHRASER,
     seed: int = 0,
     out: str | os.PathLike[str] | None = None,
     text_column: Column | Sequence[Column] | None = None,
@@ -58,14 +65,18 @@ def audit(
 ) -> Run:
     """Measure how much of a model's accuracy is left under small edits.
 
-    Several `attacks` run in turn, each on the examples still standing. With `out`, the run and its report are kept
+    Several `attacks` run in turn, each on the examples still standing; one may be a function from a word to its
+    replacements. With `out`, the run and its report are kept
     in that folder, and repeating the call resumes it. The options are those of `textward audit`.
     """
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
     size = None if str(examples).lower() == "all" else whole_number("--examples", examples, least=1)
     max_queries = None if max_queries is None else whole_number("--max-queries", max_queries, least=1)
-    recipes = find_recipes(several(attacks))
+    if not isinstance(effort, str) or effort not in EFFORTS:
+        raise InputError(f"Unknown effort {quoted(effort)}. Choose from {listed(EFFORTS)}.")
+    choice = AttackChoice(attacks)
+    recipes = choice.recipes
     lexicon = load_lexicon(None if synonyms is None else os.fspath(synonyms))
     chosen_limits = named_limits(limits, lexicon, max_changed, tuple(sorted(set(several(protect)))))
     path = None if out is None else folder_path(out)
@@ -76,15 +87,29 @@ def audit(
     )
     loaded = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device).configured(seed=seed)
     is_random = loaded.noise_free() is not loaded
-    classifier = loaded if chosen_limits.stock else loaded.noise_free()
+    classifier = loaded if chosen_limits.published else loaded.noise_free()
     dataset = in_model_classes(dataset, classifier.classes)
-    size = min(size or len(dataset), len(dataset))
-    sample, population = _sample(dataset, classifier, size, seed, by_class=not chosen_limits.stock)
-    similarity = None
-    if any(recipe.needs_similarity for recipe in recipes):
-        from textward.models.sentences import SentenceEncoder  # torch takes seconds to import
-
-        similarity = SentenceEncoder(str(sentence_encoder), device)
+    only_class = named_class("--only-class", only_class, classifier.classes)
+    target = named_class("--target", target, classifier.classes)
+    rows = _rows_to_attack(dataset, only_class, target)
+    size = min(size or len(rows), len(rows))
+    sample, population = _sample(rows, classifier, size, seed, by_class=not chosen_limits.published)
+    by_words = [recipe for recipe in recipes if not recipe.sentence_rule]
+    plan = Plan(
+        classifier,
+        recipes=by_words or recipes,
+        apart=[recipe for recipe in recipes if recipe.sentence_rule and by_words],
+        limits=chosen_limits,
+        effort=effort,
+        max_queries=max_queries,
+        seed=seed,
+        target=None if target is None else classifier.classes.index(target),
+        single_draw=is_random and chosen_limits.published,
+        has_gradient=classifier.gradient(precision) is not None,
+    )
+    check_feasible(plan, sample)
+    given: dict[Aid, str] = {"similarity": sentence_encoder, "masked_words": masked_model, "paraphrases": paraphraser}
+    aids = {aid: str(name) for aid, name in given.items() if plan.consults(aid)}
     settings = Settings(
         model=classifier.name,
         model_fingerprint=classifier.fingerprint(),
@@ -105,12 +130,18 @@ def audit(
         protect=list(chosen_limits.protect),
         lexicon=lexicon.name,
         lexicon_fingerprint=lexicon.fingerprint,
-        sentence_encoder=str(sentence_encoder) if similarity else None,
+        sentence_encoder=aids.get("similarity"),
+        masked_model=aids.get("masked_words"),
+        paraphraser=aids.get("paraphrases"),
+        effort=effort,
+        only_class=only_class,
+        target=target,
+        sentence_level=[recipe.name for recipe in recipes if recipe.sentence_rule],
+        vouched=[recipe.name for recipe in recipes if recipe.vouched],
+        sources_fingerprint=choice.sources_fingerprint(dataset.examples),
     )
-    plan = Plan(classifier, recipes, chosen_limits, max_queries, seed, single_draw=is_random and chosen_limits.stock)
-    job = Audit(
-        plan, sample, settings, population, similarity, [noise_notice(chosen_limits.stock)] if is_random else []
-    )
+    notices = [noise_notice(chosen_limits.published)] if is_random else []
+    job = Audit(plan, sample, settings, population, load_aids(aids, device), notices)
     with (
         writing_run(path) if path else nullcontext() as folder,
         audit_progress(len(sample), progress) as advance,
@@ -121,15 +152,26 @@ def audit(
     return run
 
 
+def _rows_to_attack(dataset: Dataset, only_class: str | None, target: str | None) -> list[Example]:
+    """Rows of the target class are there already."""
+    if only_class is not None and only_class == target:
+        raise InputError(f"--only-class and --target both name {quoted(target)}. The target is the class to pass for.")
+    rows = [row for row in dataset if row.label != target and only_class in (None, row.label)]
+    if not rows:
+        wanted = f"the class {quoted(only_class)}" if only_class is not None else f"a class other than {quoted(target)}"
+        raise InputError(f"The data has no row of {wanted}.")
+    return rows
+
+
 def _sample(
-    dataset: Dataset, classifier: Classifier, size: int, seed: int, *, by_class: bool
+    rows: Sequence[Example], classifier: Classifier, size: int, seed: int, *, by_class: bool
 ) -> tuple[list[Example], Population]:
-    sample = draw_sample(dataset.examples, size, seed, by_class=by_class, leave_out=classifier.seen.trained)
+    sample = draw_sample(rows, size, seed, by_class=by_class, leave_out=classifier.seen.trained)
     if not sample.examples:
         raise InputError(
-            f"The model was trained on all {len(dataset):,} rows of this data, so an audit would flatter it. "
+            f"The model was trained on all {len(rows):,} rows of this data, so an audit would flatter it. "
             "Audit it on other rows."
         )
     class_rows = {str(label): count for label, count in sample.label_rows.items()}
-    left_out = len(dataset) - sample.label_rows.total()
+    left_out = len(rows) - sample.label_rows.total()
     return sample.examples, Population(class_rows=class_rows, left_out=left_out, weighted=sample.weighted)

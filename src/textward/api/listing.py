@@ -2,7 +2,8 @@
 
 from collections.abc import Mapping
 
-from textward.attacks.recipes import RECIPES, Recipe
+from textward.attacks.recipe import Recipe
+from textward.attacks.recipes import RECIPES
 from textward.errors import InputError
 from textward.text.display import listed, quoted
 from textward.training.methods import METHODS, Method

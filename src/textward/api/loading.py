@@ -16,7 +16,7 @@ from textward.models.wrapping import wrap
 from textward.options import check_precision, whole_number
 from textward.text.display import printable, quoted
 
-_PYTHON_OBJECT = re.compile(r"[\w.]{2,}:[\w.]+")
+PYTHON_OBJECT = re.compile(r"[\w.]{2,}:[\w.]+")
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
 
 
@@ -49,8 +49,8 @@ def load_for(
 ) -> Classifier:
     """As `load`, but a bare encoder gets a head for `new_classes`."""
     max_length = None if max_length is None else whole_number("--max-length", max_length, least=1)
-    if isinstance(model, str) and _PYTHON_OBJECT.fullmatch(model) and not os.path.isdir(model):  # noqa: PTH112
-        model = _imported(model)
+    if isinstance(model, str) and PYTHON_OBJECT.fullmatch(model) and not os.path.isdir(model):  # noqa: PTH112
+        model = imported(model)
     elif isinstance(model, str | os.PathLike):
         name = _model_name(model)
         from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
@@ -73,7 +73,7 @@ def _model_name(model: str | os.PathLike[str]) -> str:
     return name
 
 
-def _imported(name: str) -> Any:
+def imported(name: str) -> Any:
     """The user named this code, which may lie in the working folder."""
     if str(Path.cwd()) not in sys.path:
         sys.path.append(str(Path.cwd()))

@@ -4,7 +4,7 @@ from collections.abc import Callable, Sequence
 
 from rapidfuzz.distance import Levenshtein
 
-from textward.attacks.requests import Edits, Similarity, Steps
+from textward.attacks.requests import Consult, Edits, Steps
 from textward.attacks.subject import Subject
 from textward.text.edits import Edit, apply_edits
 
@@ -13,7 +13,7 @@ Constraint = Callable[[Subject, Edits, int, Sequence[Edit]], Steps[dict[Edit, fl
 
 _MOST_CHARACTER_EDITS = 30
 _WINDOW = 15
-_LEAST_COSINE = 0.8776
+LEAST_COSINE = 0.8776
 
 
 def character_distance(
@@ -33,10 +33,19 @@ def sentence_similarity(
     subject: Subject, edits: Edits, position: int, options: Sequence[Edit]
 ) -> Steps[dict[Edit, float]]:
     """TextFooler's: the 15 words around the edit stay close to what they were just before. Shorter texts pass."""
-    field = subject.words[position].field
+    pairs = [pair for option in options if (pair := windows(subject, edits, option))]
+    if not pairs:
+        return dict.fromkeys(options, 0.0)
+    cosines = yield Consult("similarity", pairs)
+    return {option: cosine for option, cosine in zip(options, cosines, strict=True) if cosine >= LEAST_COSINE}
+
+
+def windows(subject: Subject, edits: Edits, option: Edit) -> tuple[str, str] | None:
+    """The 15 words around `option` in the text with `edits`, before and after it. None if the text has fewer."""
+    position, field = subject.position(option), option.field
     words = [word for word in subject.words[max(0, position - _WINDOW) : position + _WINDOW] if word.field == field]
     if len(words) < _WINDOW:
-        return dict.fromkeys(options, 0.0)
+        return None
     first = min(max(0, words.index(subject.words[position]) - _WINDOW // 2), len(words) - _WINDOW)
     start, end = words[first].start, words[first + _WINDOW - 1].end
 
@@ -45,6 +54,4 @@ def sentence_similarity(
         shifted = [Edit(0, edit.start - start, edit.end - start, edit.new) for edit in inside]
         return apply_edits((subject.fields[field][start:end],), shifted)[0]
 
-    before = window(edits)
-    cosines = yield Similarity([(before, window((*edits, option))) for option in options])
-    return {option: cosine for option, cosine in zip(options, cosines, strict=True) if cosine >= _LEAST_COSINE}
+    return window(edits), window((*edits, option))

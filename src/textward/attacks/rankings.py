@@ -5,14 +5,12 @@ from itertools import islice
 
 import numpy as np
 
+from textward.attacks.options import Options
 from textward.attacks.proposals import propose_promising
 from textward.attacks.requests import Score, Scored, Steps
 from textward.attacks.subject import Subject
 from textward.models.scores import Floats
 from textward.text.edits import Edit
-
-Options = Callable[[int], Sequence[Edit]]
-"""The allowed edits of the word at a position."""
 
 Ranking = Callable[[Subject, Sequence[int], Options], Steps[Floats]]
 """Gives each of the positions an importance."""
@@ -30,9 +28,9 @@ def by_masking(subject: Subject, positions: Sequence[int], options: Options) -> 
 
 
 def _probe(subject: Subject, probes: Sequence[Edit]) -> Steps[Floats]:
-    """Outside stock limits, words are probed in groups where one by one would leave too few queries for the edits."""
-    size = 1 if subject.limits.stock else -(-len(probes) // max(2, min(_MOST_PROBES, subject.budget // 3)))
-    scored: Scored = yield Score([tuple(probes[start : start + size]) for start in range(0, len(probes), size)])
+    """Outside published limits, words are probed in groups where one by one would leave too few queries."""
+    size = 1 if subject.limits.published else -(-len(probes) // max(2, min(_MOST_PROBES, subject.budget // 3)))
+    scored: Scored = yield Score([tuple(probes[at : at + size]) for at in range(0, len(probes), size)], probe=True)
     return np.repeat(scored.values, size)[: len(probes)]
 
 
@@ -40,13 +38,13 @@ def by_weighted_saliency(subject: Subject, positions: Sequence[int], options: Op
     """PWWS's: a softmax of the masking scores, times what each word's best replacement achieves."""
     saliency = yield from by_masking(subject, positions, options)
     singles = [(option,) for position in positions[: subject.budget] for option in options(position)]
-    unaffordable = not subject.limits.stock and len(positions) + len(singles) > subject.budget / 2
+    unaffordable = not subject.limits.published and len(positions) + len(singles) > subject.budget / 2
     if unaffordable or not np.isfinite(saliency).all():
         return saliency
     scored: Scored = yield Score(singles)
     # Stock scores are probabilities already. Margins are made to span 1 too, so that their scale doesn't matter.
-    baseline = 0.0 if subject.limits.stock else subject.score
-    if not subject.limits.stock:
+    baseline = 0.0 if subject.limits.published else subject.score
+    if not subject.limits.published:
         saliency = (saliency - saliency.max()) / (np.ptp(saliency) or 1)
         yield from propose_promising(singles, scored)
     values = iter(scored.values)

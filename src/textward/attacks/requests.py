@@ -1,6 +1,6 @@
 """What a search may ask for. It yields a request and is sent the answer; it never touches a model."""
 
-from collections.abc import Generator, Sequence
+from collections.abc import Generator, Mapping, Sequence
 from typing import Any, Literal, NamedTuple, TypeVar
 
 import numpy as np
@@ -10,12 +10,18 @@ from textward.models.scores import Floats
 from textward.text.edits import Edit
 
 Edits = tuple[Edit, ...]
+Aid = Literal["similarity", "masked_words", "paraphrases"]
+"""A model other than the victim."""
 
 
 class Score(NamedTuple):
     """Score the original under each set of edits. Answered with `Scored`."""
 
     candidates: Sequence[Edits]
+    probe: bool = False
+    """Whether these only sound the model out, and may lie outside the limits."""
+    remember: bool = True
+    """Off for a search that never repeats itself and would fill the memory."""
 
 
 class Scored(NamedTuple):
@@ -23,6 +29,8 @@ class Scored(NamedTuple):
     """Higher is nearer to fooling the model. Minus infinity where the budget or an error left no answer."""
     promising: NDArray[np.bool_]
     """Which candidates seem to fool the model, or come too close to tell at screening precision."""
+    fooling: NDArray[np.bool_]
+    """Which seem to fool it. A label-only search reads nothing else."""
 
 
 class Propose(NamedTuple):
@@ -31,13 +39,21 @@ class Propose(NamedTuple):
     edits: Edits
 
 
-class Similarity(NamedTuple):
-    """How alike in meaning is each pair of texts? Answered with their cosines."""
+class Gradient(NamedTuple):
+    """At the text with `edits`: what would each position's replacements gain? One query, answered with `Slopes`."""
 
-    pairs: Sequence[tuple[str, str]]
+    edits: Edits
+    replacements: Mapping[int, Sequence[str]]
+
+
+class Consult(NamedTuple):
+    """Answered with the aid's result for each input. "similarity" takes pairs of texts and gives their cosines."""
+
+    aid: Aid
+    inputs: Sequence[Any]
 
 
 Result = TypeVar("Result")
-Steps = Generator[Score | Propose | Similarity, Any, Result]
-Search = Steps[Literal["exhausted", "edit_limit", "no_candidates"]]
+Steps = Generator[Score | Propose | Gradient | Consult, Any, Result]
+Search = Steps[Literal["exhausted", "edit_limit", "no_candidates", "tried_all"]]
 """Returns why it gave up. Only the verifier can end a search in success."""

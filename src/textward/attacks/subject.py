@@ -24,14 +24,25 @@ class Subject:
         self.score = score
         """Of the original, on the scale of `Scored.values`."""
         self.budget = budget
-        """The queries that the current attack may spend."""
+        """The candidates that the current search can afford."""
+        self.draws = 1
+        """The queries that one candidate costs."""
+        self.kept_queries = 1
+        """What a search must leave for the verifier."""
+        self.coarse = False
+        """Whether the model gives only labels, or scores that are rounded or saturated."""
+        self.vouched = False
+        """Whether the current attack's own kind of edit counts as small."""
+        self.tried: dict[Edits, float] = {}
+        """The value of each candidate so far, with its edits sorted. Probes are left out."""
         self.words = split_words(fields)
         self.most_edits = limits.most_edits(len(self.words))
         self.seen = [position for position, word in enumerate(self.words) if word.start < visible[word.field]]
         """The words that the model reads."""
         protected = phrase_positions(fields, self.words, limits.protect)
-        protected |= {p - 1 for p in self.seen if not limits.stock and self.words[p].text.lower() in _SPLIT_NOT}
-        self.editable = [p for p in self.seen if p not in protected and limits.may_edit(self.words[p])]
+        protected |= {p - 1 for p in self.seen if not limits.published and self.words[p].text.lower() in _SPLIT_NOT}
+        self.editable = [p for p in self.seen if p not in protected and limits.rules.may_edit(self.words[p])]
+        self._positions = {word[:2]: position for position, word in enumerate(self.words)}
         self._seed = f"{seed} {row_hash(fields)}"
 
     def context(self, position: int) -> Context:
@@ -54,16 +65,22 @@ class Subject:
             return Edit(field, start, end + 1, "")
         return Edit(field, start - (self.fields[field][start - 1 : start] == " "), end, "")
 
+    def position(self, edit: Edit) -> int:
+        """Of the word that an edit replaces."""
+        return self._positions[edit.field, edit.start]
+
     def allowed(self, position: int, replacements: Iterable[str]) -> list[Edit]:
-        word, context = self.words[position].text, self.context(position)
+        (field, start, end, word, _), context, rules = self.words[position], self.context(position), self.limits.rules
         return [
-            self.edit(position, new) for new in dict.fromkeys(replacements) if self.limits.allows(word, new, context)
+            Edit(field, start, end, new)
+            for new in dict.fromkeys(replacements)
+            if (rules.harmless(word, new) if self.vouched else rules.allows(word, new, context))
         ]
 
     def permits(self, edits: Edits) -> bool:
         """Whether the edits keep to the limits, judged against the original alone."""
-        positions = {self.words[position][:3]: position for position in self.editable}
+        editable = {self.words[position][:3] for position in self.editable}
         spans = {edit[:3] for edit in edits}
-        if not 0 < len(spans) == len(edits) <= self.most_edits or not spans <= positions.keys():
+        if not 0 < len(spans) == len(edits) <= self.most_edits or not spans <= editable:
             return False
-        return all(self.allowed(positions[edit[:3]], [edit.new]) for edit in edits)
+        return all(self.allowed(self.position(edit), [edit.new]) for edit in edits)

@@ -19,13 +19,15 @@ _NOTED = {
     ),
     "saturated_scores": (
         0.05,
-        "On {count} attacked texts the model is perfectly sure, or no edit moved its score. That hides a search's "
-        "progress, so it may look more robust than it is. Have it return unrounded logits, and use standard limits.",
+        "On {count} attacked texts the model is perfectly sure, or its scores are rounded or never moved. That hides "
+        "a search's progress, so it may look more robust than it is. Have it return unrounded logits, and use auto "
+        "under standard limits.",
     ),
     "random_model": (
         0.0,
-        "The model gave different scores for the same text on {count} attacked texts. Noise misleads a search, so "
-        "these figures are unreliable. Audit the model with its noise or dropout off.",
+        "The model gave different scores for the same text on {count} attacked texts. Standard and strict limits "
+        "judge such a model by its average answer, which takes many more queries; the papers' limits take single "
+        "draws, so their figures can be off either way. If you can, audit it with its noise or dropout off.",
     ),
     "truncated_texts": (
         0.0,
@@ -33,7 +35,7 @@ _NOTED = {
     ),
     "labels_only": (
         0.0,
-        "The model gives only labels, so edits were chosen at random. An attacker who sees scores would do better.",
+        "The model gives only labels, so the search had less to go on. An attacker who sees scores may do better.",
     ),
 }
 
@@ -50,6 +52,9 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
     if spent := sum(record.stopped == "budget" for record in records):
         message = f"The search ran out of queries on {spent} of the surviving texts. More queries might fool the model."
         yield Notice(code="budget_spent", message=message)
+    elif noted["budget_spent"]:
+        message = f"An attack with figures of its own ran out of queries on {noted['budget_spent']} of the texts."
+        yield Notice(code="budget_spent", message=message)
     if errors := [record.error for record in records if record.error]:
         message = f"The model failed on {len(errors)} of the examples, which count as not correct. First: {errors[0]}"
         yield Notice(code="model_errors", message=message)
@@ -62,12 +67,12 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
         yield Notice(code="validation_rows", message=message)
 
 
-def noise_notice(stock: bool) -> Notice:
+def noise_notice(published: bool) -> Notice:
     """For a model that is random on purpose."""
     how = (
-        "Under stock limits each text got one draw, as in the papers. Noise misleads a search, and an unlucky "
+        "Under these limits each text got one draw, as in the papers. Noise misleads a search, and an unlucky "
         "draw counts as a success, so the figures can be off either way."
-        if stock
+        if published
         else "It was audited with the noise off, which is its average answer."
     )
     return Notice(code="random_model", message=f"The model adds noise to its scores. {how}")

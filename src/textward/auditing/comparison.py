@@ -19,6 +19,10 @@ _MUST_MATCH = {
     "protect": "--protect",
     "lexicon_fingerprint": "synonym tables",
     "sentence_encoder": "sentence encoders",
+    "masked_model": "masked language models",
+    "paraphraser": "paraphrasers",
+    "sources_fingerprint": "edit sources",
+    "effort": "--effort",
 }
 
 
@@ -70,6 +74,9 @@ def _incomparable(first: Run, other: Run) -> str | None:
             shown = "" if setting.endswith("fingerprint") else f" ({quoted(values[0])} and {quoted(values[1])})"
             return f"they used different {described}{shown}"
     labels, other_labels = (list(map(label_key, run.settings.labels)) for run in (first, other))
+    for setting in ("only_class", "target"):
+        if _as_in_data(first, setting) != _as_in_data(other, setting):
+            return f"they used different --{setting.replace('_', '-')}"
     if labels != other_labels and set(labels) == set(other_labels):
         return "they matched the data's labels to different classes"
     same_rows = [record.row for record in first.records] == [record.row for record in other.records]
@@ -77,6 +84,12 @@ def _incomparable(first: Run, other: Run) -> str | None:
     if not same_rows and not same_draw:
         return "they hold different examples. Audit both with the same --examples and --seed"
     return None
+
+
+def _as_in_data(run: Run, setting: str) -> object:
+    """Models may name their classes differently, so a class is known by its place among the data's labels."""
+    name = getattr(run.settings, setting)
+    return run.settings.labels.index(name) if name in run.settings.labels else name and label_key(name)
 
 
 def _relabelled(record: Record, label: str) -> Record:

@@ -23,6 +23,7 @@ _DESCRIBED = {
     "model_fingerprint": "the model's weights",
     "data_fingerprint": "the data",
     "lexicon_fingerprint": "the synonyms",
+    "sources_fingerprint": "the edit source",
 }
 
 

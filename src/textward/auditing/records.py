@@ -1,17 +1,21 @@
 """What an audit keeps: the shapes of `records.jsonl` and `run.json`, and of a comparison."""
 
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel, ConfigDict
 
-from textward.text.edits import Fields
+from textward.text.edits import Edit, Fields
 
-RUN_FORMAT = 1
+RUN_FORMAT = 2
+"""Format 1 lacks the fields that have defaults here."""
 
 Outcome = Literal["fooled", "survived", "misclassified", "error"]
-Stop = Literal["fooled", "misclassified", "error", "exhausted", "edit_limit", "budget", "no_candidates"]
+Stop = Literal[
+    "fooled", "misclassified", "error", "exhausted", "edit_limit", "effort", "budget", "no_candidates", "proven"
+]
 Interval = tuple[float, float]
 
 
@@ -26,6 +30,12 @@ class WordEdit(Frozen):
     start: int
     end: int
     new: str
+
+
+def word_edits(edits: Iterable[Edit]) -> list[WordEdit]:
+    return [
+        WordEdit(field="text_pair" if at else "text", start=start, end=end, new=new) for at, start, end, new in edits
+    ]
 
 
 class Record(Frozen):
@@ -47,10 +57,16 @@ class Record(Frozen):
     """Texts sent to the model."""
     stopped: Stop
     attack: str | None = None
+    stage: str | None = None
+    """The part of a cascade that first succeeded."""
     adversarial_text: str | None = None
     adversarial_text_pair: str | None = None
     adversarial_prediction: str | None = None
     edits: list[WordEdit] = []
+    stage_queries: dict[str, int] = {}
+    """By "attack" or, in a cascade, "attack/stage", in the order that they ran."""
+    apart: dict[str, list[WordEdit]] = {}
+    """What each attack with figures of its own found. No edits mean that it failed."""
     error: str | None = None
     notes: list[str] = []
     """Codes of the self-checks that this example set off."""
@@ -82,6 +98,20 @@ class Notice(Frozen):
     message: str
 
 
+class StageFigures(Frozen):
+    """What one attack, or one stage of a cascade, added to those before it."""
+
+    attack: str
+    stage: str | None
+    attacked: int
+    fooled: int
+    accuracy_after: float | None
+    mean_queries: float | None
+    """Over the examples that it attacked."""
+    skipped: str | None = None
+    """What it needs that the model doesn't give: "scores" or "gradient"."""
+
+
 class Summary(Figures):
     seconds: float
     """Time spent attacking, without loading."""
@@ -89,6 +119,11 @@ class Summary(Figures):
     weakest_class: str | None
     left_out: int
     """Rows of the data that the model was trained on, which were not sampled."""
+    stages: list[StageFigures] = []
+    apart: dict[str, Figures] = {}
+    """For the held-out synonyms alone ("held-out"), and for sentence-level attacks that ran beside others."""
+    proven: int = 0
+    """Survivors for which every text of the edit space was tried in float32."""
     warnings: list[Notice]
 
 
@@ -118,6 +153,17 @@ class Settings(Frozen):
     lexicon: str
     lexicon_fingerprint: str
     sentence_encoder: str | None
+    masked_model: str | None = None
+    paraphraser: str | None = None
+    effort: str | None = None
+    only_class: str | None = None
+    target: str | None = None
+    sentence_level: list[str] = []
+    """Those of the attacks that have no cap on words."""
+    vouched: list[str] = []
+    """Those whose edits need not be a synonym, one typing error or a look-alike."""
+    sources_fingerprint: str | None = None
+    """Hash of what the user's own edit sources suggest."""
 
 
 class Population(Frozen):

@@ -1,7 +1,7 @@
 """A whole audit: starting or resuming it, keeping its records as they come, and summing up."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from platform import python_version
@@ -9,17 +9,22 @@ from typing import Any
 
 import numpy as np
 
+from textward.attacks.requests import Aid
 from textward.auditing.checks import self_checks
 from textward.auditing.folder import RunFolder
+from textward.auditing.plan import Plan
 from textward.auditing.records import Engine, Notice, Population, Record, Run, RunInfo, Settings
 from textward.auditing.scheduler import Service, run_in_lockstep
+from textward.auditing.stages import stage_figures
 from textward.auditing.summary import summarise
-from textward.auditing.trial import SAME_PROBABILITY, Plan, Trial
+from textward.auditing.trial import Trial
 from textward.data.dataset import Example
 from textward.errors import InputError
 from textward.models.classifier import Classifier
 
 _RECHECKED_RECORDS = 200
+_SAME_PROBABILITY = 1e-3
+_REDRAWS = 32
 _SAME_RATIO = 0.02  # a very sure model shows a change only in its tiny probabilities
 _SECONDS_BETWEEN_SAVES = 2
 
@@ -30,7 +35,7 @@ class Audit:
     examples: Sequence[Example]
     settings: Settings
     population: Population
-    similarity: Callable[[Sequence[tuple[str, str]]], Any] | None = None
+    aids: Mapping[Aid, Callable[[Sequence[Any]], Any]]
     notices: Sequence[Notice] = ()
 
     def run(self, folder: RunFolder | None, report_progress: Callable[[Record], None]) -> Run:
@@ -59,8 +64,9 @@ class Audit:
             folder.write_info(info)
             folder.write_records(records)
         services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
-        if self.similarity:
-            services["similarity"] = self.similarity
+        services |= self.aids.items()
+        if gradient := classifier.gradient(precision):
+            services["gradient"] = gradient
         plan, done = replace(self.plan, tolerance=info.engine.tolerance), {record.row for record in records}
         trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
         saved, origin = info.seconds, time.perf_counter() - info.seconds
@@ -80,7 +86,9 @@ class Audit:
             raise InputError(f"The model failed on every example. First: {records[0].error}")
         records.sort(key=lambda record: record.row)
         warnings = [*self.notices, *self_checks(records, self.population, self.plan.classifier.seen)]
-        summary = summarise(records, self.population, info.seconds, warnings)
+        summary = summarise(
+            records, self.population, stage_figures(self.plan, records, self.population), info.seconds, warnings
+        )
         if folder:
             folder.write_records(records)
             folder.write_info(info.model_copy(update={"summary": summary}))
@@ -97,6 +105,8 @@ class Audit:
 
 def _answers_as_before(classifier: Classifier, records: Sequence[Record]) -> bool:
     """A function's weights can't be read, so it is asked again about texts that it has answered."""
+    if any("random_model" in record.notes for record in records):
+        return _answers_much_as_before(classifier, records[:_RECHECKED_RECORDS])
     checked = records[:_RECHECKED_RECORDS]
     fooled = [record for record in checked if record.adversarial_text is not None]
     if not checked:
@@ -105,10 +115,18 @@ def _answers_as_before(classifier: Classifier, records: Sequence[Record]) -> boo
     before = [list((record.scores or {}).values()) for record in checked]
     decisions = [classifier.classes[index] for index in classifier.rule.decide(scores)[len(checked) :]]
     now = scores.probabilities()[: len(checked)]
-    same_scores = np.allclose(now, before, rtol=0, atol=SAME_PROBABILITY) and np.allclose(
+    same_scores = np.allclose(now, before, rtol=0, atol=_SAME_PROBABILITY) and np.allclose(
         now, before, _SAME_RATIO, 1e-30
     )
     return same_scores and decisions == [record.adversarial_prediction for record in fooled]
+
+
+def _answers_much_as_before(classifier: Classifier, records: Sequence[Record]) -> bool:
+    """A random model's old average should lie among its new draws, as far from their mean as they are or nearer."""
+    draws = np.array([classifier.score([record.fields for record in records]).probabilities() for _ in range(_REDRAWS)])
+    before = np.array([list((record.scores or {}).values()) for record in records])
+    scatter = abs(draws - np.median(draws, axis=0)).mean()
+    return bool(scatter > 0 and abs(before - np.median(draws, axis=0)).mean() <= 2 * scatter)
 
 
 def _versions() -> dict[str, str]:

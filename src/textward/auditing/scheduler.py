@@ -4,7 +4,9 @@ from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Se
 from itertools import accumulate, islice, pairwise
 from typing import Any, Literal, NamedTuple, TypeVar
 
-Service = Literal["screen", "decide", "similarity"]
+from textward.attacks.requests import Aid
+
+Service = Literal["screen", "decide", "gradient"] | Aid
 Result = TypeVar("Result")
 
 _ACTIVE_TRIALS = 128
@@ -18,6 +20,8 @@ class Job(NamedTuple):
 
     service: Service
     inputs: Sequence[Any]
+    characters: int
+    """About how long each input is."""
 
 
 def run_in_lockstep(
@@ -38,7 +42,7 @@ def run_in_lockstep(
         for trial in fresh:
             yield from advance(trial, None)
         for service, answer in services.items():
-            jobs = [(trial, job.inputs) for trial, job in waiting.items() if job.service == service]
+            jobs = [(trial, job) for trial, job in waiting.items() if job.service == service]
             if jobs and (service != "decide" or len(jobs) >= min(_FEWEST_DECISIONS, len(waiting))):
                 pooled = _one_round(jobs)
                 results = answer([item for inputs in pooled.values() for item in inputs])
@@ -47,11 +51,11 @@ def run_in_lockstep(
                     yield from advance(trial, results[start:end])
 
 
-def _one_round(jobs: Iterable[tuple[Result, Sequence[Any]]]) -> dict[Result, Sequence[Any]]:
+def _one_round(jobs: Iterable[tuple[Result, Job]]) -> dict[Result, Sequence[Any]]:
     pooled, characters = {}, 0
-    for trial, inputs in jobs:
-        pooled[trial] = inputs
-        characters += len(inputs) * sum(map(len, inputs[0]))
+    for trial, job in jobs:
+        pooled[trial] = job.inputs
+        characters += len(job.inputs) * job.characters
         if characters >= ROUND_CHARACTERS:
             break
     return pooled

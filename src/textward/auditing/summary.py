@@ -3,20 +3,39 @@
 from collections import defaultdict
 from collections.abc import Sequence
 
-from textward.auditing.records import Figures, Notice, Population, Record, Summary
+from textward.auditing.records import Figures, Notice, Population, Record, StageFigures, Summary
 from textward.auditing.statistics import record_weights, weighted_mean, wilson_interval
 
 
-def summarise(records: Sequence[Record], population: Population, seconds: float, warnings: list[Notice]) -> Summary:
+def summarise(
+    records: Sequence[Record],
+    population: Population,
+    stages: list[StageFigures],
+    seconds: float,
+    warnings: list[Notice],
+) -> Summary:
     classes = class_figures(records)
+    tried = [record.apart for record in records if record.outcome in ("fooled", "survived")]
+    apart = [name for name in (tried[0] if tried else ()) if all(name in others for others in tried)]
     return Summary(
         **overall_figures(records, population).model_dump(),
         seconds=round(seconds, 3),
         classes=classes,
         weakest_class=min(classes, key=lambda name: classes[name].accuracy_under_attack or 0, default=None),
         left_out=population.left_out,
+        stages=stages,
+        apart={name: overall_figures([_alone(record, name) for record in records], population) for name in apart},
+        proven=sum(record.stopped == "proven" for record in records),
         warnings=warnings,
     )
+
+
+def _alone(record: Record, name: str) -> Record:
+    """As if only an attack with figures of its own had run."""
+    if name not in record.apart or (record.outcome == "error" and not record.apart[name]):
+        return record
+    queries = sum(count for account, count in record.stage_queries.items() if account.split("/")[-1] == name)
+    return record.model_copy(update={"outcome": "fooled" if record.apart[name] else "survived", "queries": queries})
 
 
 def overall_figures(records: Sequence[Record], population: Population) -> Figures:

@@ -3,25 +3,37 @@ from typing import Annotated
 from typer import Option
 
 import textward
-from textward.api.auditing import SENTENCE_ENCODER
+from textward.api.aids import MASKED_MODEL, PARAPHRASER, SENTENCE_ENCODER
 from textward.cli import options
 from textward.cli.output import show, working
 from textward.report.terminal import audit_summary
+
+_AIDS = "Models that some attacks consult"
 
 
 def audit(
     model: options.Model,
     data: options.Data,
-    attack: Annotated[list[str] | None, Option(help="Default: auto. Repeat it to run several in turn.")] = None,
-    limits: Annotated[str, Option(metavar="standard|stock", help="What counts as a small edit.")] = "standard",
+    attack: Annotated[
+        list[str] | None,
+        Option(metavar="NAME", help="Default: auto. Repeat it to run several in turn. Or your own module:function."),
+    ] = None,
+    limits: Annotated[
+        str, Option(metavar="NAME", help="What counts as a small edit: standard, strict, stock or textdefender.")
+    ] = "standard",
     examples: Annotated[str, Option(metavar="N|all", help="Rows to sample.")] = "200",
+    effort: Annotated[str, Option(metavar="quick|normal|thorough", help="How long to try each text.")] = "normal",
     max_changed: Annotated[
         float | None, Option(metavar="SHARE", help="Of the words; standard limits have 0.2.")
     ] = None,
     max_queries: Annotated[int | None, Option(help="Most texts sent for one example.")] = None,
     synonyms: Annotated[str | None, Option(metavar="FILE", help="A synonym table or word vectors.")] = None,
+    only_class: Annotated[str | None, Option(metavar="CLASS", help="Attack only the rows of this class.")] = None,
+    target: Annotated[str | None, Option(metavar="CLASS", help="Only this answer counts as fooled.")] = None,
     protect: Annotated[list[str] | None, Option(metavar="PHRASE", help="Never edit this. May be repeated.")] = None,
-    sentence_encoder: Annotated[str, Option(help="Hub name or folder, for textfooler.")] = SENTENCE_ENCODER,
+    sentence_encoder: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = SENTENCE_ENCODER,
+    masked_model: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = MASKED_MODEL,
+    paraphraser: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = PARAPHRASER,
     seed: options.Seed = 0,
     out: Annotated[
         str | None, Option(metavar="RUN", help="Folder for the run and its report. Repeat to resume.")

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from textward.data.dataset import Dataset, Example, label_key
 from textward.errors import InputError
-from textward.text.display import listed
+from textward.text.display import listed, quoted
 
 
 def in_model_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
@@ -14,6 +14,16 @@ def in_model_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
     if all(label == name for label, name in names.items()):
         return data
     return replace(data, examples=[Example(row, text, pair, names[str(label)]) for row, text, pair, label in data])
+
+
+def named_class(flag: str, given: object, classes: Sequence[str]) -> str | None:
+    """The class that an option names, matched as a label would be."""
+    if given is None:
+        return None
+    try:
+        return match_classes([str(given)], classes)[str(given)]
+    except InputError:
+        raise InputError(f"{flag} names the unknown class {quoted(given)}. The model has {listed(classes)}.") from None
 
 
 def match_classes(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:

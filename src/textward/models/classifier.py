@@ -13,6 +13,7 @@ from textward.data.leakage import SeenRows
 from textward.errors import InputError
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Scores
+from textward.models.slopes import Differentiate
 from textward.text.display import quoted
 from textward.text.edits import Fields
 
@@ -46,6 +47,8 @@ class Classifier(ABC):
     """Tokens that the model reads, if it has a window."""
     rounding = 0.0
     """How far a margin may move with the batch it is in. A smaller one is a tie, not a success."""
+    steady = False
+    """Whether it is known to answer one text the same way every time. If not, audits check."""
 
     def __init__(self, name: str, classes: Iterable[object]) -> None:
         self.name = name
@@ -68,6 +71,10 @@ class Classifier(ABC):
     def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
         """The quickest faithful way to score texts like `samples`, or the named `engine` of an earlier run."""
         return Screen("direct", self.score)
+
+    def gradient(self, precision: str) -> Differentiate | None:
+        """What estimates the effect of swapping words, if the model has gradients."""
+        return None
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         """How many leading characters of each field the model reads."""

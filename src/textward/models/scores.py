@@ -1,5 +1,6 @@
 """A classifier's answers for a batch."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Literal
 
@@ -10,6 +11,7 @@ Floats = NDArray[np.float64]
 Kind = Literal["logits", "probabilities", "labels"]
 
 _SMALLEST = np.finfo(np.float64).tiny
+_DECIMALS = 4
 
 
 @dataclass(frozen=True)
@@ -30,6 +32,26 @@ class Scores:
         finite = np.asarray(np.isfinite(values).all(axis=1))
         broken = dict.fromkeys(np.flatnonzero(~finite).tolist(), "its scores are not finite numbers")
         return cls(np.where(finite[:, None], values, 0), kind, broken | (errors or {}), decisions)
+
+    @classmethod
+    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+        if len(parts) == 1:
+            return parts[0]
+        starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])]).tolist()
+        errors = {
+            start + row: why for start, part in zip(starts, parts, strict=True) for row, why in part.errors.items()
+        }
+        decisions = [part.decisions for part in parts if part.decisions is not None]
+        values = np.concatenate([part.values for part in parts])
+        return cls(values, parts[0].kind, errors, np.concatenate(decisions) if decisions else None)
+
+    @property
+    def coarse(self) -> bool:
+        """Whether these are labels, or probabilities so sure or so rounded that small changes don't show."""
+        if self.kind != "probabilities":
+            return self.kind == "labels"
+        runner_up = np.sort(self.values, axis=1)[:, -2]  # the top one reads 1 long before this reads 0
+        return bool(np.allclose(runner_up, runner_up.round(_DECIMALS), rtol=1e-6, atol=0))
 
     def __getitem__(self, rows: slice) -> "Scores":
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}

@@ -4,7 +4,9 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import Any, NamedTuple
 
+import numpy as np
 import torch
+from numpy.typing import NDArray
 
 from textward.text.edits import Fields
 
@@ -30,11 +32,24 @@ class Encoder:
     def encode(self, inputs: Sequence[Fields]) -> list[Tokens]:
         tokens: list[Tokens] = []
         for start in range(0, len(inputs), _ENCODED_AT_ONCE):
-            batch = self._call([self._shortened(fields) for fields in inputs[start : start + _ENCODED_AT_ONCE]])
-            ids = batch["input_ids"]
-            types = map(tuple, batch["token_type_ids"]) if "token_type_ids" in batch else [None] * len(ids)
-            tokens += map(Tokens, map(tuple, ids), types)
+            tokens += _tokens(self._call(list(map(self._shortened, inputs[start : start + _ENCODED_AT_ONCE]))))
         return tokens
+
+    def located(self, inputs: Sequence[Fields]) -> tuple[list[Tokens], list[NDArray[np.intp]]]:
+        """Also each token's field, start and end. A special token's field is -1."""
+        batch = self._call(list(map(self._shortened, inputs)))
+        places = [
+            np.column_stack(
+                [[-1 if field is None else field for field in text.sequence_ids], np.reshape(text.offsets, (-1, 2))]
+            )
+            for text in batch.encodings
+        ]
+        return _tokens(batch), places
+
+    def pieces(self, words: Sequence[str]) -> list[list[int]]:
+        """The ids of each word on its own."""
+        ids: list[list[int]] = self._call([(word,) for word in words], add_special_tokens=False)["input_ids"]
+        return ids
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         """How many leading characters of each field fit the window."""
@@ -64,11 +79,13 @@ class Encoder:
             arguments["token_type_ids"] = matrix([tokens.types or () for tokens in batch], 0)
         return arguments
 
-    def _call(self, inputs: Sequence[Fields]) -> Any:
+    def _call(self, inputs: Sequence[Fields], **options: bool) -> Any:
         # Tokenizers reject lone surrogates. One character for another keeps the offsets.
         valid = [tuple(_SURROGATE.sub("\ufffd", text) for text in fields) for fields in inputs]
         texts = [fields[0] if len(fields) == 1 else fields for fields in valid]
-        return self.tokenizer(texts, truncation=True, max_length=self.max_length, return_attention_mask=False)
+        return self.tokenizer(
+            texts, truncation=True, max_length=self.max_length, return_attention_mask=False, **options
+        )
 
     def _shortened(self, fields: Fields) -> Fields:
         """A shorter input with the same tokens."""
@@ -82,6 +99,12 @@ class Encoder:
             return opening
         # However long a word goes on, it is one unknown token or it fills the window.
         return self._endless_word.sub(r"\1", text)
+
+
+def _tokens(batch: Any) -> list[Tokens]:
+    ids = batch["input_ids"]
+    types = map(tuple, batch["token_type_ids"]) if "token_type_ids" in batch else [None] * len(ids)
+    return list(map(Tokens, map(tuple, ids), types))
 
 
 def length_batches(

@@ -16,9 +16,11 @@ from textward.models.classifier import Classifier, Screen
 from textward.models.devices import find_device
 from textward.models.engines import Engine, choose_engine, ordinary_engine
 from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
+from textward.models.gradients import EmbeddingGradients
 from textward.models.hub import load_pretrained, quiet, window
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
+from textward.models.slopes import Differentiate
 from textward.models.tokens import Encoder
 from textward.storage import folder_path
 from textward.text.edits import Fields
@@ -26,6 +28,7 @@ from textward.text.edits import Fields
 
 class TransformerClassifier(Classifier):
     rounding = 1e-4
+    steady = True  # its noise, if it has any, is declared
 
     def __init__(self, name: str, model: Any, tokenizer: Any, max_length: int | None = None) -> None:
         super().__init__(name, (model.config.id2label[index] for index in range(model.config.num_labels)))
@@ -76,6 +79,9 @@ class TransformerClassifier(Classifier):
     def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
         chosen, tolerance = choose_engine(self.model, self.encoder, samples, precision, engine)
         return Screen(chosen.name, partial(self._score, chosen), tolerance, self.model.device.type)
+
+    def gradient(self, precision: str) -> Differentiate | None:
+        return EmbeddingGradients(self.model, self.encoder, precision) if self.tokenizer.is_fast else None
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         return self.encoder.visible(fields)

@@ -1,6 +1,8 @@
 """Edits to an input, kept as spans of the original so that everything else stays as it was."""
 
+from bisect import bisect_left
 from collections.abc import Iterable
+from itertools import accumulate
 from typing import NamedTuple
 
 Fields = tuple[str, ...]
@@ -24,3 +26,14 @@ def apply_edits(fields: Fields, edits: Iterable[Edit]) -> Fields:
         pieces[field] += (fields[field][copied[field] : start], new)
         copied[field] = end
     return tuple("".join(done) + text[rest:] for done, text, rest in zip(pieces, fields, copied, strict=True))
+
+
+def moved_spans(spans: Iterable[tuple[int, int, int]], edits: Iterable[Edit]) -> list[tuple[int, int, int]]:
+    """Where each (field, start, end) of the original lies once `edits` are applied. An edited span holds its new text."""
+    ordered = sorted(edits)
+    growth = [0, *accumulate(len(new) - (end - start) for _, start, end, new in ordered)]
+
+    def moved(field: int, offset: int) -> int:
+        return offset + growth[bisect_left(ordered, (field, offset))] - growth[bisect_left(ordered, (field,))]
+
+    return [(field, moved(field, start), moved(field, end)) for field, start, end in spans]

@@ -1,0 +1,36 @@
+"""The models that the attack benchmarks share: MiniLM, trained plainly on each data set."""
+
+from pathlib import Path
+from typing import Any
+
+from harness import MINILM, arguments
+
+import textward as tw
+
+# The most training rows, and options that keep a training to minutes on a processor.
+TRAININGS: dict[str, tuple[int | None, dict[str, Any]]] = {
+    "mr": (None, {}),
+    "sms_spam": (None, {"epochs": 2}),
+    "sst2_sentences": (None, {"epochs": 3}),
+    "ag_news": (8000, {"epochs": 2}),
+    "imdb": (3000, {"epochs": 2, "max_length": 256}),
+}
+
+
+def victim(data: Path, work: Path, name: str) -> Path:
+    """The model's folder. It is trained on first use."""
+    if not (work / name).exists():
+        rows, options = TRAININGS[name]
+        train = [(row.text, row.label) for row in tw.read(data / name / "train.jsonl.gz")[:rows]]
+        held_back = data / name / "validation.jsonl.gz"
+        validation = held_back if held_back.exists() else None
+        tw.harden(MINILM, train, validation=validation, method="plain", out=work / name, **options)
+    return work / name
+
+
+if __name__ == "__main__":
+    parser = arguments(__doc__)
+    parser.add_argument("work", type=Path, help="a folder for the models")
+    chosen = parser.parse_args()
+    for data_set in TRAININGS:
+        print(victim(chosen.data, chosen.work, data_set), flush=True)

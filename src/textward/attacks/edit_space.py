@@ -1,0 +1,76 @@
+"""The edits that textward's own attacks draw on: synonyms, typing errors and look-alikes."""
+
+import string
+from collections.abc import Iterator, Sequence
+
+from textward.attacks.candidates import fitting_synonyms, swapped
+from textward.attacks.subject import Subject
+from textward.text.keyboard import nearby_keys
+from textward.text.lookalikes import lookalikes
+from textward.text.word_lists import LONGEST_WORD
+
+_TYPING_ERRORS = 16
+_SINGLE_LOOKALIKES = 2
+
+
+def held_out_synonyms(subject: Subject, position: int) -> Sequence[str]:
+    return subject.limits.rules.synonyms(subject.words[position].text, subject.context(position), "held_out")
+
+
+def some_typing_errors(subject: Subject, position: int) -> Sequence[str]:
+    """A sample, spread evenly over their kinds: a letter dropped, swapped, mistyped or added."""
+    word, random = subject.words[position].text, subject.random(position)
+    letters = [index for index, letter in enumerate(word[:LONGEST_WORD]) if letter.isalpha()]
+    if len(letters) < 2:
+        return []
+
+    def slips(index: int) -> list[str]:
+        before, letter, after = word[:index], word[index], word[index + 1 :]
+        key = _like(letter, random.choice(nearby_keys(letter.lower()) or _keys(word)))
+        return [before + after, swapped(word, index), before + key + after, before + letter + key + after]
+
+    random.shuffle(letters)
+    found = dict.fromkeys(slip for index in (letters * 2)[:_TYPING_ERRORS] for slip in slips(index) if slip != word)
+    return list(found)[:_TYPING_ERRORS]
+
+
+def every_typing_error(subject: Subject, position: int) -> Iterator[str]:
+    """A character dropped or swapped with the next, a space put in, or a letter added or put in another's place."""
+    word = subject.words[position].text
+    keys = _keys(word)
+    for index, letter in enumerate(word[:LONGEST_WORD]):
+        before, after = word[:index], word[index + 1 :]
+        yield from (before + after, swapped(word, index), f"{before} {letter}{after}".strip())
+        for key in keys:
+            key = _like(letter, key)
+            yield from (before + key + after, before + letter + key + after)
+    yield from (_like(word[0], key) + word for key in keys)
+
+
+def some_lookalikes(subject: Subject, position: int) -> Sequence[str]:
+    """The word with a letter disguised, in a few places, and with every letter that can be."""
+    word = subject.words[position].text
+    disguises = {index: others[0] for index, letter in enumerate(word[:LONGEST_WORD]) if (others := lookalikes(letter))}
+    chosen = subject.random(position).sample(list(disguises), min(_SINGLE_LOOKALIKES, len(disguises)))
+    whole = "".join(disguises.get(index, letter) for index, letter in enumerate(word[:LONGEST_WORD]))
+    return [*(word[:index] + disguises[index] + word[index + 1 :] for index in chosen), whole + word[LONGEST_WORD:]]
+
+
+def every_single_lookalike(subject: Subject, position: int) -> Iterator[str]:
+    word = subject.words[position].text
+    for index, letter in enumerate(word[:LONGEST_WORD]):
+        yield from (word[:index] + other + word[index + 1 :] for other in lookalikes(letter))
+
+
+SAMPLED = (fitting_synonyms, some_typing_errors, some_lookalikes)
+COMPLETE = (every_typing_error, every_single_lookalike)
+"""With `SAMPLED`, a space that does not depend on the seed."""
+
+
+def _keys(word: str) -> list[str]:
+    """The letters a to z and, for other alphabets, the word's own."""
+    return list(dict.fromkeys(string.ascii_lowercase + "".join(filter(str.isalpha, word[:LONGEST_WORD].lower()))))
+
+
+def _like(letter: str, key: str) -> str:
+    return key.upper()[0] if letter.isupper() else key

@@ -1,0 +1,5 @@
+"""More attacks."""
+
+from textward.attacks.recipe import Recipe
+
+RECIPES: tuple[Recipe, ...] = ()

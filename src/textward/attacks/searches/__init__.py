@@ -1,0 +1,1 @@
+"""Ways to look for a set of edits that fools the model."""

@@ -1,0 +1,57 @@
+"""What all the trials of a run share, and how much each may ask."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+from textward.attacks.limits import Limits
+from textward.attacks.recipe import Recipe
+from textward.attacks.requests import Aid
+from textward.models.classifier import Classifier
+
+EFFORTS = {"quick": 400, "normal": 2_500, "thorough": 20_000}
+"""The queries that a cascade may spend on one example."""
+
+MOST_CHARACTERS = 300_000_000
+"""All that is sent for one example, so that no text can stall a run: 300 queries on a megabyte."""
+
+_FEWEST_QUERIES = 10
+_SINGLE_ATTACK = 10  # times the effort, so that a published attack on a sentence runs to its own end
+_COARSE = 4  # times the effort, as a label tells so much less than a score
+
+
+@dataclass(frozen=True)
+class Plan:
+    classifier: Classifier
+    recipes: Sequence[Recipe]
+    """Each runs on the examples still standing."""
+    limits: Limits
+    effort: str
+    max_queries: int | None
+    seed: int
+    apart: Sequence[Recipe] = ()
+    """Each runs on every example that the model gets right, and has figures of its own."""
+    target: int | None = None
+    single_draw: bool = False
+    """Whether a random model's first answer stands, as in the papers."""
+    has_gradient: bool = False
+    tolerance: float = 0.0
+    """Of the screening engine."""
+
+    def consults(self, aid: Aid) -> bool:
+        by_limits = aid == "similarity" and self.limits.checks_similarity
+        return by_limits or any(aid in recipe.needs for recipe in (*self.recipes, *self.apart))
+
+    def lacking(self, has_scores: bool) -> set[str]:
+        """What an attack may need that the model doesn't give."""
+        return {need for need, has in (("scores", has_scores), ("gradient", self.has_gradient)) if not has}
+
+    def budget(self, characters: int) -> int:
+        """All the queries for a text of that length."""
+        affordable = max(_FEWEST_QUERIES, MOST_CHARACTERS // max(1, characters))
+        return min(affordable, self.max_queries or affordable)
+
+    def work(self, recipe: Recipe, coarse: bool) -> int:
+        """The candidates that --effort lets an attack try on one example."""
+        if recipe.open_ended:
+            return MOST_CHARACTERS
+        return EFFORTS[self.effort] * (_SINGLE_ATTACK if not recipe.is_cascade else _COARSE if coarse else 1)

@@ -1,0 +1,89 @@
+"""Answering a search's requests for scores: from memory if possible, and averaged if the model is random."""
+
+from collections.abc import Sequence
+from typing import NamedTuple
+
+import numpy as np
+
+from textward.attacks.constraints import LEAST_COSINE, windows
+from textward.attacks.requests import Edits, Score, Scored
+from textward.attacks.subject import Subject
+from textward.auditing.noise import raced
+from textward.auditing.oracle import Jobs, Oracle
+from textward.auditing.scheduler import Job
+from textward.models.scores import Scores
+from textward.text.edits import Edit
+
+
+class _Answer(NamedTuple):
+    value: float
+    promising: bool
+    fooling: bool
+
+
+_UNANSWERED = _Answer(-np.inf, False, False)
+
+
+class Scorer:
+    def __init__(self, oracle: Oracle, subject: Subject, tolerance: float) -> None:
+        self._oracle = oracle
+        self._subject = subject
+        self._tolerance = tolerance
+        self._answers: dict[Edits, _Answer] = {(): _Answer(subject.score, False, False)}
+        self._similar: dict[Edit, bool] = {}
+        self.screened: dict[Edits, Scores] = {}
+        """The model's answers for the promising."""
+
+    @property
+    def flat(self) -> bool:
+        """Whether no edit has moved the score."""
+        return len(self._answers) > 1 and all(answer.value == self._subject.score for answer in self._answers.values())
+
+    def score(self, request: Score, *, by_words: bool) -> Jobs[Scored]:
+        oracle, candidates = self._oracle, [tuple(sorted(edits)) for edits in request.candidates]
+        rows: Sequence[int] = range(len(candidates))
+        if by_words and not request.probe:
+            dissimilar = yield from self.dissimilar(candidates)
+            rows = [row for row in rows if dissimilar.isdisjoint(candidates[row])] if dissimilar else rows
+        affordable = max(0, oracle.left - self._subject.kept_queries) // self._subject.draws
+        oracle.cut |= affordable < len(rows)
+        asked = {row: candidates[row] for row in rows[:affordable]}
+        new = [edits for edits in dict.fromkeys(asked.values()) if edits not in self._answers]
+        oracle.queries += len(asked) - len(new)
+        fresh = (yield from self._ask(new, request.probe)) if new else {}
+        answers = [_UNANSWERED] * len(candidates)
+        for row, edits in asked.items():
+            answers[row] = fresh.get(edits) or self._answers[edits]
+        if request.remember:
+            self._answers |= fresh
+        if request.remember and not request.probe:
+            self._subject.tried.update((edits, answers[row].value) for row, edits in asked.items())
+        table = np.array(answers, dtype=np.float64).reshape(-1, 3)
+        return Scored(table[:, 0], table[:, 1] > 0, table[:, 2] > 0)
+
+    def dissimilar(self, candidates: Sequence[Edits]) -> Jobs[set[Edit]]:
+        """The edits that the limits' sentence encoder, if they have one, turns down. That costs no query."""
+        if not self._subject.limits.checks_similarity:
+            return set()
+        edits = list(dict.fromkeys(edit for candidate in candidates for edit in candidate))
+        unjudged = (edit for edit in edits if edit not in self._similar)
+        pairs = {edit: pair for edit in unjudged if (pair := windows(self._subject, (), edit))}
+        if pairs:
+            cosines = yield Job("similarity", list(pairs.values()), self._oracle.characters)
+            self._similar.update(zip(pairs, cosines >= LEAST_COSINE, strict=True))
+        return {edit for edit in edits if not self._similar.setdefault(edit, True)}
+
+    def _ask(self, candidates: Sequence[Edits], probe: bool) -> Jobs[dict[Edits, _Answer]]:
+        oracle, goal = self._oracle, self._oracle.goal
+        if oracle.noise:
+            scores = yield from raced(oracle, candidates, len(candidates) * self._subject.draws)
+        else:
+            scores = yield from oracle.ask("screen", candidates)
+        fooling = goal.reached(scores)
+        promising = goal.reached(scores, by=-self._tolerance) if self._tolerance else fooling
+        answers = list(map(_Answer, goal.values(scores).tolist(), promising.tolist(), fooling.tolist()))
+        for row in scores.errors:
+            answers[row] = _UNANSWERED
+        if not probe:
+            self.screened |= {candidates[row]: scores[row : row + 1] for row in np.flatnonzero(promising).tolist()}
+        return dict(zip(candidates, answers, strict=True))
