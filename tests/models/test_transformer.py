@@ -93,8 +93,13 @@ def test_every_success_fools_plain_transformers(distilbert, attack, limits):
 
 
 @pytest.mark.skipif(not torch.cuda.is_available(), reason="needs CUDA")
-def test_cuda_is_used_when_present(distilbert):
-    assert tw.audit(distilbert, SAMPLE, examples=4).engine.device == "cuda"
+def test_cuda_is_used_when_present_and_its_successes_hold_on_the_processor(tiny_classifier):
+    run = tw.audit(tiny_classifier, reviews(40, seed=1))
+    fooled = [record for record in run.records if record.outcome == "fooled"]
+    answers = tw.load(tiny_classifier, device="cpu").predict([record.adversarial_text for record in fooled])
+    assert run.engine.device == "cuda"
+    assert "gradient" in {record.stage for record in fooled}
+    assert [answer.label for answer in answers] == [record.adversarial_prediction for record in fooled]
 
 
 def test_options_leave_the_loaded_model_as_it_was(tiny_classifier):

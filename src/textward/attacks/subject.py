@@ -33,7 +33,7 @@ class Subject:
         """Whether the model gives only labels, or scores that are rounded or saturated."""
         self.vouched = False
         """Whether the current attack's own kind of edit counts as small."""
-        self.tried: dict[Edits, float] = {}
+        self.tried: dict[Edits, float] = {(): score}
         """The value of each candidate so far, with its edits sorted. Probes are left out."""
         self.words = split_words(fields)
         self.most_edits = limits.most_edits(len(self.words))

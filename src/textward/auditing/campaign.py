@@ -3,6 +3,7 @@
 from functools import partial
 from typing import Any
 
+from textward.attacks.edit_space import COMPLETE
 from textward.attacks.recipe import Recipe, Stage
 from textward.attacks.recipes import RECIPES
 from textward.attacks.recipes.own import HELD_OUT
@@ -89,7 +90,7 @@ class Campaign:
         return self._oracle.queries + min(share, work), work <= share
 
     def _apart(self, recipe: Recipe, name: str, end: int, by_effort: bool) -> Jobs[Success | None]:
-        tried, self._subject.tried = self._subject.tried, {}  # or it would build on other sources' edits
+        tried, self._subject.tried = self._subject.tried, {(): self._subject.score}  # or it would build on other sources' edits
         found, _, stop = yield from self._search(recipe, name, end, as_one=True)
         self._apart_cut |= stop == "budget" and not by_effort
         self._subject.tried = tried
@@ -121,11 +122,11 @@ class Campaign:
 
     def _shrunk(self, recipe: Recipe, found: Success, end: int, spare: int) -> Jobs[Success]:
         oracle, subject = self._oracle, self._subject
-        _, options = recipe.prepare(subject)
+        positions, options = recipe.prepare(subject)
         stop_trading = oracle.queries + spare
         while len(found.edits) > 1:
             trades = max(0, stop_trading - oracle.queries) // subject.draws if "scores" not in self._lacking else 0
-            search = partial(shrink, subject, found.edits, options, trades)
+            search = partial(shrink, subject, positions, options, found.edits, trades)
             outcome = yield from self._drive(recipe, search, f"{recipe.name}/shrinking", end)
             if not isinstance(outcome, Success):
                 break
@@ -140,7 +141,7 @@ class Campaign:
         self.spent[account] = self.spent.get(account, 0) + oracle.queries - before
         if isinstance(outcome, Success):
             return outcome
-        return "budget" if oracle.cut else "proven" if outcome == "tried_all" and self._is_exact() else outcome
+        return "budget" if oracle.cut else "proven" if outcome == "tried_all" and self._is_exact(recipe) else outcome
 
     def _answer_requests(self, recipe: Recipe, search: Search) -> Jobs[Success | str]:
         oracle, refused = self._oracle, False
@@ -167,8 +168,10 @@ class Campaign:
             else:
                 answer = (yield Job(request.aid, request.inputs, oracle.characters)) if request.inputs else []
 
-    def _is_exact(self) -> bool:
-        """Whether every answer was the model's own, on a text that it read whole."""
+    def _is_exact(self, recipe: Recipe) -> bool:
+        """Whether the space was the complete one, and every answer the model's own, on a text that it read whole."""
+        if recipe.reserve != COMPLETE or self._plan.limits.most_candidates:
+            return False
         plan, subject, verifier = self._plan, self._subject, self._verifier
         random = self._oracle.noise or plan.single_draw or verifier.saw_noise
         return not (plan.tolerance or random or verifier.saw_tie or len(subject.seen) < len(subject.words))

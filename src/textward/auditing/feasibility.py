@@ -30,7 +30,8 @@ def _check_exhaustive(plan: Plan, example: Example) -> None:
     fields = example.fields
     subject = Subject(fields, plan.limits, visible=plan.classifier.visible(fields), score=0, budget=0, seed=plan.seed)
     most = min(MOST_EXHAUSTIVE_TEXTS, plan.budget(sum(map(len, fields))))
-    if count_texts(subject, *RECIPES["exhaustive"].prepare(subject), most) > most:
+    positions, options = RECIPES["exhaustive"].prepare(subject)
+    if count_texts(subject, positions, options, most) > most:
         one_word = "--max-changed 0.001 allows one word only; or use" if subject.most_edits > 1 else "Use"
         raise InputError(
             f"Too many texts for exhaustive: changing up to {subject.most_edits:,} of the {len(subject.words):,} words "

@@ -44,7 +44,9 @@ class Scorer:
         rows: Sequence[int] = range(len(candidates))
         if by_words and not request.probe:
             dissimilar = yield from self.dissimilar(candidates)
-            rows = [row for row in rows if dissimilar.isdisjoint(candidates[row])] if dissimilar else rows
+            if dissimilar:
+                rows = [row for row in rows if dissimilar.isdisjoint(candidates[row])]
+                self._subject.tried |= {edits: -np.inf for edits in candidates if not dissimilar.isdisjoint(edits)}
         affordable = max(0, oracle.left - self._subject.kept_queries) // self._subject.draws
         oracle.cut |= affordable < len(rows)
         asked = {row: candidates[row] for row in rows[:affordable]}

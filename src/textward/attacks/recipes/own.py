@@ -1,22 +1,69 @@
 """The default cascade, and its searches on their own."""
 
+from collections.abc import Sequence
 from functools import partial
 
-from textward.attacks import edit_space, rankings
-from textward.attacks.options import Source
+from textward.attacks import candidates, edit_space, rankings
+from textward.attacks.options import Options, Source
 from textward.attacks.recipe import Recipe, Stage
+from textward.attacks.requests import Search
+from textward.attacks.searches.beam import beam, beam_then_trades
 from textward.attacks.searches.exhaustive import exhaustive
+from textward.attacks.searches.gradient import by_gradient
 from textward.attacks.searches.greedy import ranked_greedy
+from textward.attacks.searches.hard_label import hard_label
+from textward.attacks.subject import Subject
+from textward.text.word_lists import is_stop_word
+
+SHARES = {"gradient": 0.15, "greedy": 0.3, "beam": 0.75, "coarse_beam": 0.15}
+
+
+def _beam_share(subject: Subject) -> float:
+    """Scores that hardly move are left to the search that does without them."""
+    if max(subject.tried.values()) <= subject.score:
+        return 0.0
+    return SHARES["coarse_beam"] if subject.coarse else 1.0 if subject.most_edits == 1 else SHARES["beam"]
+
+
+def _last_resort(subject: Subject, positions: Sequence[int], options: Options) -> Search:
+    return hard_label(subject, positions, options, use_scores=subject.coarse)
+
+
+def _gradient_candidates(subject: Subject, position: int) -> list[str]:
+    """Under published limits they are PWWS's, so that the two searches can be compared."""
+    if not subject.limits.published:
+        return [new for source in edit_space.SAMPLED for new in source(subject, position)]
+    return [] if is_stop_word(subject.words[position].text) else list(candidates.wordnet_synonyms(subject, position))
+
 
 _CASCADE = (
-    Stage("gradient", partial(ranked_greedy, ranking=rankings.by_masking), ("gradient",), lambda _: 0.2),
-    Stage("greedy", partial(ranked_greedy, ranking=rankings.by_deletion, patience=8), ("scores",), lambda _: 1),
-    Stage("hard-label", exhaustive, (), lambda _: 1),
+    Stage("gradient", by_gradient, ("gradient",), lambda _: SHARES["gradient"]),
+    Stage("greedy", partial(ranked_greedy, ranking=rankings.by_deletion), ("scores",), lambda _: SHARES["greedy"]),
+    Stage("beam", beam_then_trades, ("scores",), _beam_share),
+    Stage("hard-label", _last_resort, (), lambda _: 1.0),
 )
+_whole_space = partial(Recipe, sources=edit_space.SAMPLED, reserve=edit_space.COMPLETE, needs=())
+
 RECIPES = (
-    Recipe("auto", "The default.", edit_space.SAMPLED, _CASCADE, needs=(), reserve=edit_space.COMPLETE),
+    _whole_space(
+        "auto",
+        "The default: gradient, greedy, beam and label-only searches over synonyms, typing errors and look-alikes.",
+        search=_CASCADE,
+    ),
     Recipe(
-        "exhaustive", "All.", edit_space.SAMPLED, exhaustive, needs=(), reserve=edit_space.COMPLETE, open_ended=True
+        "gradient",
+        "Tries only the edits that the model's gradient favours. The quickest.",
+        sources=(_gradient_candidates,),
+        search=by_gradient,
+        needs=("scores", "gradient"),
+    ),
+    Recipe("beam", "Beam search of width 4 over every word at every step.", edit_space.SAMPLED, beam),
+    _whole_space("hard-label", "Uses only the model's decisions, so no trick with scores affects it.", search=hard_label),
+    _whole_space(
+        "exhaustive",
+        "Every text within --max-changed. In float32 it proves a survivor robust for that space.",
+        search=exhaustive,
+        open_ended=True,
     ),
 )
 HELD_OUT = Recipe("held-out", "", (edit_space.held_out_synonyms,), _CASCADE, needs=())

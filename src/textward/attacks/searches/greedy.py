@@ -9,6 +9,7 @@ from textward.attacks.options import Options
 from textward.attacks.proposals import propose_promising
 from textward.attacks.rankings import Ranking
 from textward.attacks.requests import Edits, Score, Scored, Search, Steps
+from textward.attacks.searches.moves import each_left_out
 from textward.attacks.subject import Subject
 
 
@@ -55,7 +56,3 @@ def _without_weakest(edits: Edits) -> Steps[Edits]:
     shorter = each_left_out(edits)
     scored: Scored = yield Score(shorter)
     return shorter[scored.values.argmax()]
-
-
-def each_left_out(edits: Edits) -> list[Edits]:
-    return [edits[:index] + edits[index + 1 :] for index in range(len(edits))]
