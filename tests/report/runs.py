@@ -1,6 +1,8 @@
 """Runs and comparisons built by hand."""
 
 import random
+from dataclasses import replace
+from pathlib import Path
 
 from textward.auditing.records import (
     ComparedRun,
@@ -12,11 +14,14 @@ from textward.auditing.records import (
     Record,
     Run,
     Settings,
+    StageFigures,
     Summary,
     WordEdit,
 )
 from textward.auditing.statistics import paired_difference, record_weights, weighted_mean, wilson_interval
+from textward.auditing.summary import summarise
 
+FORMAT_1 = Path(__file__).parents[1] / "auditing" / "released" / "format-1"
 SETTINGS = Settings(
     model="distilbert/distilbert-base-uncased-finetuned-sst-2-english",
     model_fingerprint="5d41402abc4b2a76",
@@ -103,6 +108,7 @@ def run_of(records, class_rows=None, left_out=0, warnings=(), **settings):
         classes=classes,
         weakest_class=min(sampled, key=lambda name: classes[name].accuracy_under_attack, default=None),
         left_out=left_out,
+        proven=sum(record.stopped == "proven" for record in records),
         warnings=list(warnings),
     )
     engine = Engine(name="bfloat16", device="cpu", tolerance=0.25)
@@ -135,6 +141,64 @@ def typical_run(examples=200, survival=0.2, **options):
     return run_of(records, **options)
 
 
+def stage(name, attacked=0, fooled=0, after=None, queries=None, skipped=None, attack="auto"):
+    return StageFigures(
+        attack=attack,
+        stage=name,
+        attacked=attacked,
+        fooled=fooled,
+        accuracy_after=after,
+        mean_queries=queries,
+        skipped=skipped,
+    )
+
+
+def staged(run, stages):
+    """`run` with its stages, and with the figures apart that its records imply."""
+    return replace(run, summary=summarise(run.records, run.population, stages, 41.3, run.summary.warnings))
+
+
+def appended(text, new):
+    return WordEdit(field="text", start=len(text), end=len(text), new=new)
+
+
+def cascade_run(**settings):
+    """Ten examples: one wrong, six fooled and three survivors. Alone, held-out fools two and append five."""
+    text, two_swaps = "a fine film", [("fine", "fien"), ("film", "flim")]
+    records = [fooled(attack="auto", stage="greedy")] * 3 + [fooled(swaps=two_swaps, attack="auto", stage="greedy")]
+    records += [fooled(swaps=two_swaps, attack="auto", stage="beam"), fooled(attack="auto", stage="held-out")]
+    records += [record(stopped="effort"), record(stopped="effort"), record(stopped="proven")]
+    for row, each in enumerate(records):
+        apart = {
+            "held-out": [edit(text, "fine", "dandy")] if row in (0, 5) else [],
+            "append": [appended(text, " and true is true")] if row in (0, 1, 2, 3, 8) else [],
+        }
+        records[row] = each.model_copy(update={"apart": apart, "stage_queries": {"auto/held-out": 4, "append": 2}})
+    stages = [
+        stage("gradient", after=0.9, skipped="gradient"),
+        stage("greedy", 9, 4, 0.5, 40),
+        stage("beam", 5, 1, 0.4, 1200),
+        stage("newcomer", 4, 0, 0.4, 7),
+        stage("held-out", 9, 1, 0.3, 4),
+        stage("shrinking", 2, 0, 0.3, 12.5),
+    ]
+    settings = {"attacks": ["auto", "append"], "sentence_level": ["append"], "effort": "normal"} | settings
+    return staged(run_of([*records, record("misclassified")], **settings), stages)
+
+
+def sentence_run():
+    text = "It is a fine film, " + "with a cast to match, " * 12 + "and I liked it."
+    records = [
+        fooled(text, [(text, "I liked the film and " + "its matching cast, " * 12 + "truly.")], attack="paraphrase"),
+        fooled(text, (), edits=[appended(text, " Or so they say.")], attack="append"),
+        record(),
+        record(),
+    ]
+    stages = [stage(None, 4, 1, 0.75, 8, attack="paraphrase"), stage(None, 3, 1, 0.5, 20, attack="append")]
+    names = ["paraphrase", "append"]
+    return staged(run_of(records, attacks=names, sentence_level=names, paraphraser="some/t5"), stages)
+
+
 def hostile_run(text):
     """A run with `text` wherever a user's words can reach."""
     whole = [WordEdit(field=field, start=0, end=len(text), new=text + "!") for field in ("text", "text_pair")]
@@ -147,6 +211,17 @@ def hostile_run(text):
     names = dict.fromkeys(["model", "data", "lexicon", "sentence_encoder", "limits"], text)
     lists = {name: [text] for name in ["classes", "attacks", "protect"]}
     return run_of(records, warnings=[Notice(code=text, message=text)], thresholds={text: 0.5}, **names, **lists)
+
+
+def hostile_cascade(text):
+    """The same for stages, targets and figures apart."""
+    apart = {text: [appended(text, text)]}
+    records = [fooled(attack="own", stage=text, apart=apart), record(text=text, stopped="proven", apart=apart)]
+    names = dict.fromkeys(["effort", "only_class", "target", "masked_model", "paraphraser"], text)
+    run = run_of(records, attacks=["own", text + "!", text], sentence_level=[text], vouched=[text + "!"], **names)
+    return staged(
+        run, [stage(text, 2, 1, 0.5, 3, attack="own"), stage(text, after=0.5, skipped=text, attack=text + "!")]
+    )
 
 
 def comparison_of(runs, unpaired=0):

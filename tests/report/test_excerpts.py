@@ -46,6 +46,7 @@ def test_edits_beyond_those_shown_are_counted():
         ("fine", "good", ""),
         ("fine", "finе", "U+0435 CYRILLIC SMALL LETTER IE"),
         ("fine", "fi\u200bne", "U+200B ZERO WIDTH SPACE"),
+        ("fine", "fix\bne", "U+0008 BACKSPACE"),
         ("плохо", "плoхо", "U+006F LATIN SMALL LETTER O"),
         ("плохо", "дурно", ""),
     ],
@@ -57,6 +58,11 @@ def test_look_alikes_are_named(old, new, named):
 def test_real_writing_keeps_its_marks_and_piles_are_counted():
     assert one_line("हिन्दी Tiếng ที่นี่") == "हिन्दी Tiếng ที่นี่"
     assert one_line("z" + "\u0301" * 50) == "z" + "\u0301" * 4 + "⟨+46 marks⟩"
+
+
+def test_all_that_draws_nothing_is_spelled_out_but_emoji_stay():
+    assert one_line("a\u200b\u202e\b\u034f\ufe0f\u3164b") == "a⟨U+200B⟩⟨U+202E⟩⟨U+0008⟩⟨U+034F⟩⟨U+FE0F⟩⟨U+3164⟩b"
+    assert one_line("\u2764\ufe0f 💰") == "\u2764\ufe0f 💰"
 
 
 def test_a_long_name_keeps_both_ends():

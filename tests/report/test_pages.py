@@ -5,8 +5,22 @@ import shutil
 
 import pytest
 from playwright.sync_api import sync_playwright
-from report.runs import HOSTILE, comparison_of, edit, fooled, hostile_run, record, run_of, typical_run
+from report.runs import (
+    FORMAT_1,
+    HOSTILE,
+    cascade_run,
+    comparison_of,
+    edit,
+    fooled,
+    hostile_cascade,
+    hostile_run,
+    record,
+    run_of,
+    sentence_run,
+    typical_run,
+)
 
+from textward.auditing.folder import read_run
 from textward.auditing.records import Notice
 from textward.report.pages import audit_page, comparison_page
 
@@ -62,6 +76,11 @@ def rows(page, section):
     return [" ".join(row.split()) for row in page.locator(f"{section} tbody tr").all_inner_texts()]
 
 
+def cells(page, section):
+    """Each row without its heading."""
+    return [" ".join(" ".join(texts(row, "td")).split()) for row in page.locator(f"{section} tbody tr").all()]
+
+
 def test_the_first_screen_holds_the_headline_warnings_figures_and_chart(visit):
     page = visit(audit_page(typical_run(warnings=[WARNING])))
     for part in ("h1", "#warnings", ".figures", "#curve"):
@@ -80,10 +99,78 @@ def test_the_figures_of_a_worked_example(visit):
         "spam weakest 0% 0% to 65.8% 50.0% 100% 2 200 1",
         "ham 50.0% 9.5% to 90.5% 100% 50.0% 2 1,800 0",
     ]
-    assert rows(page, "#attacks") == ["gradient 3 1 90.0% 1.0", "greedy 2 0 90.0% n/a", "beam 2 1 45.0% 1.0"]
-    assert "the query budget ran out on 1" in page.inner_text("#attacks")
+    assert texts(page, "#attacks th bdi") == ["gradient", "greedy", "beam"]
+    assert cells(page, "#attacks") == ["95.0%", "90.0% 1 3 1.0", "90.0% 0 2 n/a", "45.0% 1 2 1.0"]
+    assert "For 1 of 1 survivor, the query budget ran out." in page.inner_text("#attacks")
     assert rows(page, "#words") == ["fine 2 fien ×2"]
     assert "standard, version 1" in page.inner_text("#settings")
+
+
+def test_a_cascade_steps_down_to_the_headline(visit):
+    page = visit(audit_page(cascade_run()))
+    assert cells(page, "#attacks") == [
+        "90.0%",
+        "Skipped: the model gives no gradient.",
+        "50.0% 4 9 40.0 1.2",
+        "40.0% 1 5 1,200.0 2.0",
+        "40.0% 0 4 7.0 n/a",
+        "30.0% 1 9 4.0 1.0",
+        "30.0% – 2 12.5 –",
+    ]
+    assert texts(page, "#attacks tbody th")[3:5] == [
+        "auto/beamSeveral sets of edits at once, then trading edits for better ones",
+        "auto/newcomer",
+    ]
+    greedy = page.locator("#attacks tbody tr").nth(2)
+    assert [bar.get_attribute("width") for bar in greedy.locator("rect").all()] == ["90.00%", "50.00%"]
+    assert "gradient stage was skipped" in page.inner_text("#headline")
+    assert "Proven for 1 of 3 survivors" in page.inner_text("#survivors")
+    assert page.locator("#warnings").count() == 0
+    assert texts(page, "#shown .detail")[4] == "2 edits by auto/beam · 10 queries"
+
+
+def test_figures_apart_come_with_their_successes(visit):
+    page = visit(audit_page(cascade_run()))
+    assert rows(page, "#apart") == ["held-out 70.0% 39.7% to 89.2% 22.2% 4.0", "append 40.0% 16.8% to 68.7% 55.6% 2.0"]
+    held_out, append = page.locator("#apart .note").all_inner_texts()
+    assert "also count in the headline" in held_out
+    assert "not in the headline" in append and "fooled 5 examples, of which 1 survived the word-level" in append
+    assert texts(page, "#apart .row") == ["Row 8", "Row 0", "Row 1"]
+    assert texts(page, "#apart .text")[0] == "a fine film and true is true"
+    assert texts(page, "#apart ins")[0] == " and true is true" and texts(page, "#apart del") == []
+    assert texts(page, "#shown .detail")[8].endswith("fooled by append, apart from the headline")
+
+
+def test_sentence_level_edits_are_not_counted_as_words(visit):
+    run = sentence_run()
+    page = visit(audit_page(run))
+    assert page.locator("#curve, #words, #apart, a[href='#words']").count() == 0
+    assert cells(page, "#attacks") == ["100%", "75.0% 1 4 8.0", "50.0% 1 3 20.0"]
+    assert texts(page, "#shown del") == [run.records[0].text]
+    assert texts(page, "#shown ins") == [run.records[0].edits[0].new, " Or so they say."]
+    assert "20%" not in page.inner_text("main") and "some/t5" in page.inner_text("#settings")
+
+
+def test_invisible_edits_are_shown_and_can_be_searched_for(visit):
+    swaps = [("a", "a\u034f"), ("fine", "\u202eenif\u202c"), ("film", "fix\blm💰")]
+    page = visit(audit_page(run_of([fooled(swaps=swaps), record()])))
+    assert texts(page, "#shown ins") == ["a⟨U+034F⟩", "⟨U+202E⟩enif⟨U+202C⟩", "fix⟨U+0008⟩lm💰"]
+    assert "U+0008 BACKSPACE" in page.inner_text("#shown")
+    page.fill("#search", "a\u034f \u202eenif")
+    assert texts(page, "#shown .row") == ["Row 0"]
+
+
+def test_settings_that_are_unset_are_left_out(visit):
+    optional = {"Effort", "Only class", "Target", "Sentence encoder", "Masked language model", "Paraphraser"}
+    given = dict.fromkeys(["effort", "only_class", "target", "masked_model", "paraphraser"], "x")
+    assert optional <= set(texts(visit(audit_page(run_of([fooled()], **given))), "#settings dt"))
+    assert optional.isdisjoint(texts(visit(audit_page(read_run(FORMAT_1))), "#settings dt"))
+
+
+def test_a_run_of_format_1_is_drawn_from_its_records(visit):
+    page = visit(audit_page(read_run(FORMAT_1)))
+    assert [row.split()[:3] for row in cells(page, "#attacks")] == [["100%"], ["50.0%", "3", "6"]]
+    assert "None" not in page.inner_text("main")
 
 
 def test_search_and_filters_combine(visit):
@@ -116,6 +203,7 @@ def test_users_text_stays_text(visit, text):
     run = hostile_run(text)
     for html, scripts in [
         (audit_page(run), 2),
+        (audit_page(hostile_cascade(text)), 2),
         (comparison_page(comparison_of({text: run, "b": hostile_run(text)})), 0),
     ]:
         assert len(html) < 100_000

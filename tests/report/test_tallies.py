@@ -1,8 +1,9 @@
 import pytest
-from report.runs import edit, fooled, record, run_of, typical_run
+from report.runs import cascade_run, edit, fooled, record, run_of, typical_run
 
 from textward.report.chart import curve
-from textward.report.tallies import Step, accuracy_by_edits, attack_results, exploited_words
+from textward.report.stages import turns
+from textward.report.tallies import Step, accuracy_by_edits, exploited_words
 
 THREE_SWAPS = [("a", "one"), ("fine", "fien"), ("film", "flim")]
 
@@ -15,6 +16,13 @@ def uneven_run():
     return run_of(ham + spam, class_rows={"ham": 80, "spam": 20})
 
 
+def steps(run):
+    return [
+        (turn.name, turn.figures.attacked, turn.figures.fooled, turn.mean_edits, turn.figures.accuracy_after)
+        for turn in turns(run)
+    ]
+
+
 def test_accuracy_by_edits_is_weighted_back_to_the_file():
     assert accuracy_by_edits(uneven_run()) == [(0, 0.75), (1, 0.5), (3, 0.45)]
 
@@ -24,7 +32,7 @@ def test_figures_end_exactly_at_the_summary(survival):
     run = typical_run(survival=survival, class_rows={"positive": 1009, "negative": 131})
     assert accuracy_by_edits(run)[0].accuracy == pytest.approx(run.summary.clean_accuracy)
     assert accuracy_by_edits(run)[-1].accuracy == run.summary.accuracy_under_attack
-    assert attack_results(run)[-1].accuracy_after == run.summary.accuracy_under_attack
+    assert turns(run)[-1].figures.accuracy_after == run.summary.accuracy_under_attack
 
 
 def test_a_faultless_model_starts_at_exactly_one():
@@ -38,7 +46,7 @@ def test_accuracy_by_edits_without_a_success():
 
 
 def test_each_attack_gets_the_examples_still_standing():
-    assert attack_results(uneven_run()) == [
+    assert steps(uneven_run()) == [
         ("gradient", 6, 2, 2.0, 0.65),
         ("greedy", 4, 0, None, 0.65),
         ("beam", 4, 1, 1.0, 0.45),
@@ -46,7 +54,15 @@ def test_each_attack_gets_the_examples_still_standing():
 
 
 def test_an_attack_missing_from_the_settings_is_still_counted():
-    assert attack_results(run_of([fooled(attack="mine")], attacks=["beam"]))[-1] == ("mine", 1, 1, 1.0, 0.0)
+    assert steps(run_of([fooled(attack="mine")], attacks=["beam"]))[-1] == ("mine", 1, 1, 1.0, 0.0)
+
+
+def test_each_step_starts_where_the_last_ended():
+    assert [turn.accuracy_before for turn in turns(cascade_run())] == [0.9, 0.9, 0.5, 0.4, 0.4, 0.3]
+
+
+def test_a_cascade_that_no_example_reached_is_still_listed():
+    assert steps(cascade_run(attacks=["auto", "own:slang", "append"]))[-1] == ("own:slang", 0, 0, None, 0.3)
 
 
 def test_words_count_once_an_example_in_any_case_and_either_field():

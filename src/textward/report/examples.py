@@ -8,8 +8,8 @@ from typing import NamedTuple, get_args
 from markupsafe import Markup
 
 from textward.auditing.records import Outcome, Record
-from textward.report.excerpts import excerpt
-from textward.report.names import short_name
+from textward.report.excerpts import excerpts
+from textward.report.names import series, short_name
 from textward.report.wording import counted
 
 _BUDGET = 10_000_000
@@ -18,6 +18,8 @@ _OUTCOMES = get_args(Outcome)
 _ENDINGS = {
     "exhausted": "every allowed edit that the search proposed failed",
     "edit_limit": "the search reached the limit on edits",
+    "effort": "the search used all that --effort allows",
+    "proven": "proven: every text of the edit space was tried",
     "budget": "the query budget ran out",
     "no_candidates": "no edit was available to try",
 }
@@ -34,7 +36,7 @@ def embedded_examples(records: Sequence[Record], budget: int = _BUDGET) -> Examp
     """As many records as fit in `budget`, the fooled first."""
     classes = {name: index for index, name in enumerate(sorted({record.label for record in records}))}
     held = []
-    for record in _in_turns(records):
+    for record in in_turns(records):
         entry = json.dumps(_example(record, classes[record.label]), ensure_ascii=False, separators=(",", ":"))
         entry = entry.replace("<", "\\u003c")  # the only character that can end a script element
         budget -= len(entry)
@@ -44,7 +46,7 @@ def embedded_examples(records: Sequence[Record], budget: int = _BUDGET) -> Examp
     return Examples(Markup(f"[{','.join(entry for *_, entry in sorted(held))}]"), len(held), list(classes))
 
 
-def _in_turns(records: Sequence[Record]) -> list[Record]:
+def in_turns(records: Sequence[Record]) -> list[Record]:
     """One of each class and outcome, then another of each, so that a cut leaves every filter something to show."""
     taken: Counter[tuple[str, str]] = Counter()
 
@@ -56,18 +58,13 @@ def _in_turns(records: Sequence[Record]) -> list[Record]:
 
 
 def _example(record: Record, label: int) -> dict[str, object]:
-    fields = {"text": record.text, "text_pair": record.text_pair}
     answer = record.adversarial_prediction if record.outcome == "fooled" else record.prediction
     return {
         "row": record.row,
         "outcome": record.outcome,
         "label": label,
         "answer": None if answer is None else short_name(answer),
-        "fields": [
-            excerpt(text, [edit for edit in record.edits if edit.field == field])
-            for field, text in fields.items()
-            if text is not None
-        ],
+        "fields": excerpts(record, record.edits),
         "detail": _detail(record),
     }
 
@@ -76,9 +73,12 @@ def _detail(record: Record) -> str:
     queries = "1 query" if record.queries == 1 else f"{record.queries:,} queries"
     match record.outcome:
         case "fooled":
-            return f"{counted(len(record.edits), 'edit')} by {short_name(record.attack or 'an attack')} · {queries}"
+            attack = "/".join(map(short_name, filter(None, [record.attack or "an attack", record.stage])))
+            return f"{counted(len(record.edits), 'edit')} by {attack} · {queries}"
         case "survived":
-            return f"{queries} · {_ENDINGS.get(record.stopped, record.stopped)}"
+            detail = f"{queries} · {_ENDINGS.get(record.stopped, record.stopped)}"
+            others = [name for name, edits in record.apart.items() if edits]
+            return f"{detail} · fooled by {series(others)}, apart from the headline" if others else detail
         case "misclassified":
             return "Wrong before any edit, so not attacked"
         case "error":

@@ -3,14 +3,13 @@
 from collections.abc import Sequence
 from typing import NotRequired, TypedDict
 
-from textward.auditing.records import WordEdit
+from textward.auditing.records import Record, WordEdit
 from textward.report.names import foreign_characters, one_line, short_name
 
 WHOLE_TEXT = 1000
 """Texts up to this many characters are shown whole."""
 _CONTEXT = 100
 _MOST_EDITS = 50
-_LONGEST_WORD = 200
 
 
 class Change(TypedDict):
@@ -25,6 +24,16 @@ class Gap(TypedDict):
 
 
 Piece = str | Change | Gap
+
+
+def excerpts(record: Record, edits: Sequence[WordEdit]) -> list[list[Piece]]:
+    """One for each of the record's fields."""
+    fields = {"text": record.text, "text_pair": record.text_pair}
+    return [
+        excerpt(text, [edit for edit in edits if edit.field == field])
+        for field, text in fields.items()
+        if text is not None
+    ]
 
 
 def excerpt(text: str, edits: Sequence[WordEdit]) -> list[Piece]:
@@ -49,13 +58,14 @@ def excerpt(text: str, edits: Sequence[WordEdit]) -> list[Piece]:
 
 
 def change(old: str, new: str) -> Change:
-    return Change(old=_word(old), new=_word(new), characters=foreign_characters(old, new))
+    return Change(old=_span(old), new=_span(new), characters=foreign_characters(old, new))
 
 
-def _word(word: str) -> str:
-    if len(word) <= _LONGEST_WORD:
-        return one_line(word)
-    return f"{short_name(word)} ⟨shortened from {len(word):,} characters⟩"
+def _span(span: str) -> str:
+    """A word or, from a sentence-level attack, as much as the whole text."""
+    if len(span) <= WHOLE_TEXT:
+        return one_line(span)
+    return f"{short_name(span, 2 * _CONTEXT)} ⟨shortened from {len(span):,} characters⟩"
 
 
 def _stretch(text: str, head: int, tail: int) -> list[Piece]:

@@ -11,31 +11,38 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from textward.auditing.records import Comparison, Run
-from textward.report import tallies, wording
+from textward.report import comparisons, limits, tallies, wording
+from textward.report.apart import apart_results
 from textward.report.chart import curve
 from textward.report.examples import embedded_examples
 from textward.report.excerpts import WHOLE_TEXT, change
 from textward.report.names import short_name
+from textward.report.stages import turns
+from textward.report.survivors import survivor_notes
 
 _LONGEST_VALUE = 2000
 _OPENING_BYTES = 100_000
 
 
 def audit_page(run: Run) -> str:
-    steps = tallies.accuracy_by_edits(run)
+    # A sentence-level edit is a span of any length, so it can't be counted or tallied as a word.
+    only_sentences = limits.only_sentences(run.settings)
+    steps = [] if only_sentences else tallies.accuracy_by_edits(run)
     return _render(
         "audit.html",
         script=_asset("examples.js"),
         run=run,
         outcomes=Counter(record.outcome for record in run.records),
-        survivors=Counter(record.stopped for record in run.records if record.outcome == "survived"),
+        only_sentences=only_sentences,
+        survivors=survivor_notes(run),
         curve=curve(steps) if steps else None,
         classes=sorted(
             run.summary.classes.items(),
             key=lambda item: (item[1].accuracy_under_attack is None, item[1].accuracy_under_attack),
         ),
-        attacks=tallies.attack_results(run),
-        words=tallies.exploited_words(run.records),
+        turns=turns(run),
+        apart=apart_results(run),
+        words=[] if only_sentences else tallies.exploited_words(run.records),
         examples=embedded_examples(run.records),
         whole_text=WHOLE_TEXT,
     )
@@ -84,7 +91,7 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, change=change)
+    environment.globals.update(wording=wording, limits=limits, comparisons=comparisons, change=change)
     environment.filters.update(
         percent=wording.percent,
         percent_range=wording.percent_range,

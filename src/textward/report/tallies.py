@@ -3,25 +3,15 @@
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from math import fsum
-from statistics import fmean
 from typing import NamedTuple
 
-from textward.auditing.records import Record, Run
+from textward.auditing.records import Record, Run, StageFigures
 from textward.auditing.statistics import record_weights
 
 
 class Step(NamedTuple):
     edits: int
     accuracy: float
-
-
-class AttackResult(NamedTuple):
-    name: str
-    standing: int
-    """Examples that no earlier attack had fooled."""
-    fooled: int
-    mean_edits: float | None
-    accuracy_after: float | None
 
 
 class ExploitedWord(NamedTuple):
@@ -41,19 +31,20 @@ def accuracy_by_edits(run: Run) -> list[Step]:
     return list(map(Step, [0, *counts], _accuracies(run, [fooled[count] for count in counts])))
 
 
-def attack_results(run: Run) -> list[AttackResult]:
-    """One result for each attack, in the order they ran."""
-    successes: dict[str, list[tuple[Record, float]]] = {name: [] for name in run.settings.attacks}
+def attack_results(run: Run, attacks: Sequence[str]) -> list[StageFigures]:
+    """What each attack added, for a run whose summary doesn't say."""
+    successes: dict[str, list[float]] = {name: [] for name in attacks}
     for record, weight in _fooled_with_weights(run):
-        successes.setdefault(record.attack or "unnamed", []).append((record, weight))
-    losses = [[weight for _, weight in fooled] for fooled in successes.values()]
-    accuracies = _accuracies(run, losses)[1:] if run.records else [None] * len(losses)
+        successes.setdefault(record.attack or "unnamed", []).append(weight)
     standing = sum(record.outcome in ("fooled", "survived") for record in run.records)
     results = []
-    for (name, fooled), accuracy in zip(successes.items(), accuracies, strict=True):
-        mean_edits = fmean(len(record.edits) for record, _ in fooled) if fooled else None
-        results.append(AttackResult(name, standing, len(fooled), mean_edits, accuracy))
-        standing -= len(fooled)
+    for (name, lost), after in zip(successes.items(), _accuracies(run, list(successes.values()))[1:], strict=True):
+        results.append(
+            StageFigures(
+                attack=name, stage=None, attacked=standing, fooled=len(lost), accuracy_after=after, mean_queries=None
+            )
+        )
+        standing -= len(lost)
     return results
 
 

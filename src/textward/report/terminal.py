@@ -12,6 +12,12 @@ from textward.auditing.folder import REPORT
 from textward.auditing.records import Comparison, Figures, Notice, Run
 from textward.models.classifier import Prediction
 from textward.report import wording
+from textward.report.apart import apart_results
+from textward.report.comparisons import comparison_caveats, verdict
+from textward.report.limits import allowed_edits
+from textward.report.names import short_name
+from textward.report.stages import Turn, turns
+from textward.report.survivors import survivor_notes
 from textward.report.wording import counted, percent, percent_range
 from textward.text.display import printable
 
@@ -20,26 +26,25 @@ _FIGURES = ("Examples", "Clean", "Under attack", "95% interval", "Attack success
 
 
 def audit_summary(run: Run) -> RenderableType:
-    weakest = sorted(run.summary.classes.items(), key=lambda item: item[1].accuracy_under_attack or 0)
-    rows = [(name, *_figures(figures)) for name, figures in [*weakest[:_MOST_CLASSES], ("all", run.summary)]]
     where = f"Report: {run.folder / REPORT}" if run.folder else "Add --out FOLDER to keep the run and get its report."
-    return Group(
-        _line(wording.finding(run), "bold"),
-        _line(" ".join([*wording.particulars(run), *wording.caveats(run)]) + "\n"),
-        table(("Class" if len(weakest) <= _MOST_CLASSES else "Weakest classes", *_FIGURES), rows),
-        _line(""),
-        *_warnings(run.summary.warnings),
-        _line(where),
-    )
+    blocks = [
+        [_line(wording.finding(run), "bold"), _line(" ".join(wording.particulars(run)))],
+        [_classes(run)],
+        _stages(run),
+        _apart(run),
+        [_line(" ".join(allowed_edits(run.settings))), _line(" ".join(wording.caveats(run)))],
+        [_line(note) for note in survivor_notes(run)],
+    ]
+    spaced = [part for block in blocks if block for part in (*block, _line(""))]
+    return Group(*spaced, *_warnings(run.summary.warnings), _line(where))
 
 
 def comparison_summary(comparison: Comparison) -> RenderableType:
     lines = [table(("Run", *_FIGURES), [(run.run, *_figures(run.figures)) for run in comparison.runs]), _line("")]
-    if comparison.unpaired:
-        lines.append(_line(f"Set aside, since a model was trained on them: {counted(comparison.unpaired, 'example')}."))
+    lines.append(_line(" ".join(comparison_caveats(comparison))))
     for run in comparison.runs:
         lines += _warnings(run.warnings, f"{run.run}: ")
-    return Group(*lines, *(_line(f"{run.run}: {wording.verdict(run)}", "bold") for run in comparison.runs[1:]))
+    return Group(*lines, *(_line(f"{run.run}: {verdict(run)}", "bold") for run in comparison.runs[1:]))
 
 
 def demo_summary(comparison: Comparison, pages: dict[str, Path]) -> RenderableType:
@@ -77,6 +82,37 @@ def table(headers: Sequence[str], rows: Iterable[Sequence[str]]) -> RenderableTy
     for row in rows:
         drawn.add_row(*(Text(_cell(cell, 200), overflow="fold") for cell in row))
     return drawn
+
+
+def _classes(run: Run) -> RenderableType:
+    weakest = sorted(run.summary.classes.items(), key=lambda item: item[1].accuracy_under_attack or 0)
+    shown = weakest if len(weakest) == 1 else [*weakest[:_MOST_CLASSES], ("all", run.summary)]
+    rows = [(name, *_figures(figures)) for name, figures in shown]
+    return table(("Class" if len(weakest) <= _MOST_CLASSES else "Weakest classes", *_FIGURES), rows)
+
+
+def _stages(run: Run) -> list[RenderableType]:
+    """A single attack's row would only repeat the headline."""
+    rows = [(turn.name, *_turn(turn)) for turn in turns(run)]
+    return [table(("In turn", "Attacked", "Fooled", "Accuracy after", "Mean queries"), rows)] if len(rows) > 1 else []
+
+
+def _turn(turn: Turn) -> tuple[str, ...]:
+    figures = turn.figures
+    if figures.skipped:
+        return ("skipped",)
+    fooled = "-" if turn.only_shrinks else f"{figures.fooled:,}"
+    queries = "n/a" if figures.mean_queries is None else f"{figures.mean_queries:,.1f}"
+    return f"{figures.attacked:,}", fooled, percent(figures.accuracy_after), queries
+
+
+def _apart(run: Run) -> list[RenderableType]:
+    if not (results := apart_results(run)):
+        return []
+    return [
+        table(("Alone", *_FIGURES), [(result.name, *_figures(result.figures)) for result in results]),
+        *(_line(f"{short_name(result.name)}: {result.note}") for result in results if result.note),
+    ]
 
 
 def _figures(figures: Figures) -> tuple[str, ...]:

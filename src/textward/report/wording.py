@@ -1,17 +1,11 @@
 """Results in plain sentences, shared by the pages and the terminal."""
 
-from textward.auditing.records import ComparedRun, Difference, Interval, Run, Settings
-from textward.report.names import short_name
+from textward.auditing.records import Interval, Run, Settings
+from textward.report.limits import by_words, only_sentences
+from textward.report.names import class_name, series, short_name
+from textward.report.stages import skipped
 
 SURVIVAL = "Surviving means only that these attacks found nothing; a stronger attack might."
-STOCK_LIMITS = (
-    "Each attack keeps its published (stock) limits. These are for comparison with papers only, "
-    "and a success may change the meaning of the text."
-)
-_WORD_CHANGES = {
-    "standard": "a synonym that fits, one typing error or a look-alike",
-    "strict": "a close synonym, one typing error that spells no other common word, or a look-alike",
-}
 
 
 def percent(share: float | None) -> str:
@@ -40,12 +34,14 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
-def headline(run: Run) -> str:
-    """One paragraph: the result, and all that is needed to read it rightly."""
-    return " ".join([finding(run), *particulars(run), allowed_edits(run.settings), *caveats(run)])
-
-
 def finding(run: Run) -> str:
+    """The result in one sentence, which still holds when it is quoted alone."""
+    result = _result(run)
+    topic = _topic(run.settings)
+    return f"{topic}: {result[0].lower()}{result[1:]}" if topic else result
+
+
+def _result(run: Run) -> str:
     clean, attacked = run.summary.clean_accuracy, run.summary.accuracy_under_attack
     if clean is None or attacked is None:
         return "No accuracy could be measured."
@@ -53,45 +49,66 @@ def finding(run: Run) -> str:
         return "Every example ended in an error, so this run says nothing about the model's robustness."
     if clean == 0:
         return "Accuracy is 0% before any edit, so there was nothing to attack."
+    attack = "attack"
+    if run.settings.sentence_level:
+        attack = "sentence-level attack" if only_sentences(run.settings) else "word-level attack"
     if not any(record.outcome == "fooled" for record in run.records):
-        return f"No attack succeeded: accuracy is {percent(clean)} on clean text and {percent(attacked)} under attack."
-    return f"Accuracy falls from {percent(clean)} on clean text to {percent(attacked)} under attack."
+        return (
+            f"No {attack} succeeded: accuracy is {percent(clean)} on clean text and {percent(attacked)} under attack."
+        )
+    return f"Accuracy falls from {percent(clean)} on clean text to {percent(attacked)} under {attack}."
+
+
+def _topic(settings: Settings) -> str | None:
+    if settings.target is None:
+        return None if settings.only_class is None else f"For {class_name(settings.only_class)} alone"
+    others = [name for name in settings.classes if name != settings.target]
+    if settings.only_class is not None:
+        others = [settings.only_class]
+    source = class_name(others[0]) if len(others) == 1 else "Other classes"
+    return f"{source} passing as {class_name(settings.target)}"
 
 
 def particulars(run: Run) -> list[str]:
-    """How sure the finding is, and where it is worst."""
-    summary, sentences = run.summary, []
+    """What the finding covers, how sure it is, and where it is worst."""
+    summary, sentences = run.summary, _scope(run.settings)
     if summary.interval:
         low, high = map(percent, summary.interval)
         sentences.append(
             f"Judging by {counted(summary.examples, 'example')}, the true accuracy under these attacks "
             f"is likely between {low} and {high} (95% interval)."
         )
-    if summary.weakest_class is not None:
+    if summary.weakest_class is not None and len(summary.classes) > 1:
         weakest = summary.classes[summary.weakest_class]
         sentences.append(
-            f'The weakest class is "{short_name(summary.weakest_class)}", with '
+            f"The weakest class is {class_name(summary.weakest_class)}, with "
             f"{percent(weakest.accuracy_under_attack)} under attack on {counted(weakest.examples, 'example')}."
         )
+    if run.settings.sentence_level and by_words(run.settings):
+        alone = [
+            f"{short_name(name)} leaves {percent(summary.apart[name].accuracy_under_attack)}"
+            for name in run.settings.sentence_level
+            if name in summary.apart
+        ]
+        sentences += [f"Sentence-level attacks are counted apart: {series(alone, limit=100)}."] if alone else []
     return sentences
 
 
-def allowed_edits(settings: Settings) -> str:
-    cap = None
-    if settings.max_changed is not None:
-        cap = f"at most {100 * settings.max_changed:g}% of the words change (one always may)"
-    if settings.limits == "stock":
-        return STOCK_LIMITS + (f" In this run, {cap}." if cap else "")
-    if settings.limits not in _WORD_CHANGES:
-        return f"Edits keep to the {short_name(settings.limits)} limits" + (f": {cap}." if cap else ".")
-    return (
-        f"Under the {settings.limits} limits, {cap or 'any number of words may change'}, each to "
-        f"{_WORD_CHANGES[settings.limits]}. Negations, numbers, links and handles stay."
-    )
+def _scope(settings: Settings) -> list[str]:
+    sentences = []
+    if settings.target is not None:
+        sentences.append(
+            f"Only the answer {class_name(settings.target)} counts as fooled, and rows of that class are left out."
+        )
+        if len(settings.classes) > 2:
+            sentences.append("An example survives even if an edit could give it another wrong answer.")
+    if settings.only_class is not None:
+        sentences.append(f"Every figure is for the class {class_name(settings.only_class)} alone.")
+    return sentences
 
 
 def caveats(run: Run) -> list[str]:
-    sentences = []
+    sentences = skipped(run)
     if run.population.weighted:
         sentences.append(
             "Small classes were sampled beyond their share, so overall figures are weighted back to the file."
@@ -100,23 +117,9 @@ def caveats(run: Run) -> list[str]:
         sentences.append(f"The audit left out {counted(run.summary.left_out, 'row')} that the model was trained on.")
     if run.summary.errors:
         sentences.append(f"{counted(run.summary.errors, 'example')} ended in an error; errors count as not correct.")
-    return [*sentences, SURVIVAL]
-
-
-def verdict(compared: ComparedRun) -> str:
-    """How a run's accuracy under attack differs from the first run's."""
-    if compared.difference is None:
-        return "This is the baseline that the other runs are compared with."
-    return paired_change("Accuracy under attack", compared.difference)
-
-
-def paired_change(figure: str, difference: Difference) -> str:
-    low, high = difference.interval
-    interval = f"(95% interval {points(low)} to {points(high)})"
-    if low <= 0 <= high:
-        return (
-            f"{figure} differs from the first run's by {points(difference.change)} points {interval}. "
-            "The interval includes zero, so this is no evidence of a change."
+    if run.summary.proven:
+        sentences.append(
+            f"For {counted(run.summary.proven, 'survivor')}, every text of the edit space was tried. "
+            "Beyond that, surviving means only that these attacks found nothing; a stronger attack might."
         )
-    direction = "higher" if difference.change > 0 else "lower"
-    return f"{figure} is {points(difference.change).lstrip('+-')} points {direction} than in the first run {interval}."
+    return sentences if run.summary.proven else [*sentences, SURVIVAL]

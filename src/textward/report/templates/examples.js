@@ -7,7 +7,8 @@ const examples = JSON.parse(byId("records").textContent);
 const number = (value) => value.toLocaleString("en");
 const folded = (text) => text.toLowerCase().replace(/[\s↵]+/g, " ");
 // The texts have their unseen characters spelled out, so a pasted search must too.
-const UNSEEN = /(?![\n\t])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}]/gu;
+const UNSEEN =
+  /(?![\n\t]|(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 const spelled = (text) => text.replace(UNSEEN, (found) => `⟨U+${found.codePointAt(0).toString(16).padStart(4, "0")}⟩`);
 let matches = examples;
 let first = 0;

@@ -1,0 +1,69 @@
+"""Why the search left each survivor, and how much that shows."""
+
+from collections import Counter
+
+from textward.auditing.plan import EFFORTS
+from textward.auditing.records import Run
+from textward.report.limits import by_words
+from textward.report.names import series, short_name
+from textward.report.wording import counted
+
+_EDIT_SPACE = (
+    "every fitting synonym; every typing error made of a dropped or swapped character, a space put in, or a letter "
+    "(a-z or the word's own) added or replaced; every single look-alike letter; and the word with all letters disguised"
+)
+
+
+def survivor_notes(run: Run) -> list[str]:
+    stops = Counter(record.stopped for record in run.records if record.outcome == "survived")
+    of_all = f"of {counted(stops.total(), 'survivor')}"
+    notes = []
+    if run.summary.proven:
+        notes.append(
+            f"Proven for {run.summary.proven:,} {of_all}: every text of the edit space was tried at full precision. "
+            f"{_space(run)} This proves nothing about other edits."
+        )
+    if nearly := _nearly_proven(run):
+        notes.append(
+            f"For {nearly:,} {of_all}, exhaustive tried every text, but at reduced precision. "
+            "--precision float32 would make that a proof."
+        )
+    if stops["effort"]:
+        notes.append(f"For {stops['effort']:,} {of_all}, {_effort_used(run.settings.effort)}")
+    if stops["budget"]:
+        notes.append(f"For {stops['budget']:,} {of_all}, the query budget ran out.")
+    if stops["no_candidates"]:
+        notes.append(f"For {stops['no_candidates']:,} {of_all}, there was no edit to try.")
+    return notes
+
+
+def _nearly_proven(run: Run) -> int:
+    """No precision proves anything of a random model, or of a text that it doesn't read whole."""
+    if "exhaustive" not in run.settings.attacks or not run.engine.tolerance:
+        return 0
+    unprovable = {"random_model", "truncated_texts"}
+    return sum(record.stopped == "exhausted" and unprovable.isdisjoint(record.notes) for record in run.records)
+
+
+def _space(run: Run) -> str:
+    """A cascade over a user's own edits can exhaust those too, and a record doesn't say whose proof it holds."""
+    vouched = run.settings.vouched
+    usual = f"within the cap and the limits, {_EDIT_SPACE}"
+    if vouched and set(by_words(run.settings)) <= set(vouched):
+        return f"That space is, {_offered_by(vouched)}."
+    if own := [name for name in vouched if any(each.attack == name and each.stage for each in run.summary.stages)]:
+        return f"That space is, {usual}. For some it may instead be, {_offered_by(own)}."
+    return f"That space is, {usual}."
+
+
+def _offered_by(attacks: list[str]) -> str:
+    return f"within the cap and the limits, only the replacements that {series(attacks, 'or')} offers"
+
+
+def _effort_used(effort: str | None) -> str:
+    efforts = list(EFFORTS)
+    flag = f"--effort {short_name(effort)}" if effort else "--effort"
+    used = f"the search used all that {flag} allows, which is its normal end."
+    if effort not in efforts[:-1]:
+        return used
+    return f"{used} --effort {efforts[efforts.index(effort) + 1]} searches longer."
