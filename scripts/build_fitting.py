@@ -13,7 +13,7 @@ from pathlib import Path
 
 import wordfreq
 from moby import Moby
-from polarity import polarities
+from polarity import along_seeds, polarities
 from sources import SourceVectors, argument_parser, unit_length, write_table
 from word_forms import inflections
 from wordnet_database import (
@@ -47,7 +47,12 @@ LEAST_UNLINKED_COSINE = 0.53  # for a neighbour that WordNet does not tie to the
 FREQUENT = 4.2  # Zipf frequency above which words are near everything, and so need a higher cosine
 COSINE_PER_ZIPF = 0.13
 LEAST_SOURCE_COSINE = 0.28
+WIDEST_PRAISE_GAP = 0.8  # for words that WordNet does not tie firmly
+WIDEST_UNBACKED_TONE_GAP = 0.4  # for a neighbour that neither dictionary ties to the word
+LEAST_BACKING_OVERLAP = 0.1
+LEAST_THESAURUS_COSINE = 0.32
 LEAST_THESAURUS_OVERLAP = 0.17
+WIDEST_THESAURUS_TONE_GAP = 0.5
 LEAST_THESAURUS_SCORE = 0.52  # the cosine plus the weighted overlap
 WEIGHT_OF_OVERLAP = 0.6
 OVERLAP_ACROSS_TOPICS = 0.4
@@ -71,7 +76,11 @@ ABSTRACT_TOPICS = {4, 7, 9, 10, 11, 12, 16, 26}
 RELATIONAL_ADJECTIVES = 1  # the lexicographer file of dental, lunar, musical
 # Heads whose satellites exclude one another.
 CONTRAST_SETS = {"chromatic", "achromatic", "cardinal", "ordinal", "fractional", "multiple", "coloured", "colored"}
-HURTFUL_OUT_OF_PLACE = {"colored", "coloured", "fairy", "gay", "queer"}  # innocent words, but not as synonyms
+# Innocent words, but not as synonyms.
+HURTFUL_OUT_OF_PLACE = {
+    *("colored", "coloured", "fairy", "gay", "queer", "autistic", "spastic", "cripple", "gypsy"),
+    *("prostitute", "harlot", "hooker", "mistress", "concubine", "dominatrix", "wench", "hussy"),
+}
 OFFENSIVE_USAGES = {"obscenity", "ethnic_slur", "disparagement"}
 
 
@@ -82,6 +91,7 @@ class SynonymFinder:
         self._rows = vectors.rows
         self._vectors = unit_length(vectors.matrix - vectors.of(neighbour_table().words).mean(axis=0))
         self._polarity = polarity
+        self._praise = along_seeds(vectors)
         self._shares = cache(wordnet.sense_shares)
         self._linked_lemmas = cache(self._find_linked_lemmas)
         self._thesaurus_score = cache(self._find_thesaurus_score)
@@ -139,9 +149,11 @@ class SynonymFinder:
                 if other not in self._rows or (other, part) not in self._wordnet.senses or is_function_word(other):
                     continue
                 score = self._thesaurus_score(lemma, other, part)
-                if score >= LEAST_THESAURUS_SCORE and (new := self._inflect_if_fit(word, lemma, other, part, tag)):
-                    if self._cosine(word, new) >= LEAST_SOURCE_COSINE:
-                        yield new, score - LEAST_THESAURUS_SCORE
+                if score < LEAST_THESAURUS_SCORE or not (new := self._inflect_if_fit(word, lemma, other, part, tag)):
+                    continue
+                is_near = self._cosine(word, new) >= LEAST_THESAURUS_COSINE
+                if is_near and self._tone_gap(word, new) <= WIDEST_THESAURUS_TONE_GAP:
+                    yield new, score - LEAST_THESAURUS_SCORE
 
     def _find_thesaurus_score(self, lemma: str, other: str, part: str) -> float:
         cosine = self._cosine(lemma, other) - COSINE_PER_ZIPF * max(0, _zipf(other) - FREQUENT)
@@ -159,7 +171,7 @@ class SynonymFinder:
     def _is_close(self, word: str, new: str, tag: str) -> bool:
         """Whether the vectors and a dictionary agree that the words' main senses are alike."""
         cosine = self._cosine(word, new)
-        if abs(self._polarity[word] - self._polarity[new]) > CLOSE_TONE:
+        if self._tone_gap(word, new) > CLOSE_TONE:
             return False
         for (lemma, part), (other, _) in product(self.readings[word, tag], self.readings.get((new, tag), ())):
             link, overlap = self._linked_lemmas(lemma, part).get(other, 0), self._overlap(lemma, other)
@@ -183,6 +195,11 @@ class SynonymFinder:
             return True
         if is_function_word(other) or self._cosine(lemma, other) < LEAST_SOURCE_COSINE:
             return False
+        if (
+            self._tone_gap(lemma, other) > WIDEST_UNBACKED_TONE_GAP
+            and self._overlap(lemma, other) < LEAST_BACKING_OVERLAP
+        ):
+            return False
         ours, theirs = self._main_senses(lemma, part), self._main_senses(other, part)
         if part == "a" and any(map(_is_one_of_a_contrast_set, (ours[0], theirs[0]))):
             return False
@@ -197,11 +214,15 @@ class SynonymFinder:
 
     def _inflect_if_fit(self, word: str, lemma: str, other: str, part: str, tag: str) -> str | None:
         new = inflections(other, part).get(tag, ("",))[0]
+        if other in HURTFUL_OUT_OF_PLACE:
+            return None
         if other in (lemma, "be") or new == word or not _can_stand_as(new, tag) or new not in self._rows:
             return None
         is_firm = self._linked_lemmas(lemma, part).get(other, 0) >= FIRM_LINK
         least_share = LEAST_SHARE_OF_TAG if part != "v" else 0 if is_firm else LEAST_SHARE_AS_VERB
         if math.exp(tag_priors(new)[tag]) < least_share:
+            return None
+        if not is_firm and abs(self._praise[self._rows[word]] - self._praise[self._rows[new]]) > WIDEST_PRAISE_GAP:
             return None
         if are_opposites(word, new) or self._changes_tone(word, new) or self._changes_tone(lemma, other):
             return None
@@ -209,6 +230,9 @@ class SynonymFinder:
 
     def _changes_tone(self, word: str, new: str) -> bool:
         return not keeps_tone(self._polarity[word], self._polarity[new])
+
+    def _tone_gap(self, word: str, new: str) -> float:
+        return abs(self._polarity[word] - self._polarity[new])
 
     def _main_senses(self, lemma: str, part: str) -> list[Synset]:
         shares = self._shares(lemma, part).items()

@@ -10,8 +10,8 @@ from wordnet_database import WordNet
 
 from textward.text.word_lists import is_function_word
 
-RAREST = 2.6  # Zipf frequency: once in 2.5 million words. A reader takes a rarer word for a typing error.
-RAREST_IF_SHORT = 3.3  # the counts of short words are swollen by abbreviations and other languages
+RAREST = 2.0  # Zipf frequency: once in 10 million words. A reader takes a rarer word for a typing error.
+RAREST_IF_SHORT = 3.0  # the counts of short words are swollen by abbreviations and other languages
 SHORT = 3
 
 

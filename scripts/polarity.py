@@ -37,14 +37,15 @@ def polarities(vectors: SourceVectors, vader: Path) -> dict[str, float]:
     ratings = {word: float(rating) / 2 for word, rating, *_ in rows if word in vectors.rows}
     rated = [word for word in ratings if wordfreq.zipf_frequency(word, "en") >= RAREST_RATED]
     spread = Ridge().fit(vectors.of(rated), [ratings[word] for word in rated]).predict(vectors.matrix)
-    scores = (spread + _along_seeds(vectors)) / 2
+    scores = (spread + along_seeds(vectors)) / 2
     ordinary = [vectors.rows[word] for word in wordfreq.top_n_list("en", ORDINARY_WORDS) if word in vectors.rows]
     scores -= np.median(scores[ordinary])
     guesses = zip(vectors.rows, scores.tolist(), strict=True)
     return {word: (guess + ratings.get(word, guess)) / 2 for word, guess in guesses}
 
 
-def _along_seeds(vectors: SourceVectors) -> np.ndarray:
+def along_seeds(vectors: SourceVectors) -> np.ndarray:
+    """For each row, how far it lies towards the favourable seeds. Unlike VADER, this tells blame from sorrow."""
     favourable, unfavourable = FAVOURABLE.split(), UNFAVOURABLE.split()
     seeds, labels = vectors.of(favourable + unfavourable), [1] * len(favourable) + [0] * len(unfavourable)
     model = LogisticRegression(C=3, class_weight="balanced").fit(seeds, labels)

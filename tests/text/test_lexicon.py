@@ -2,11 +2,13 @@ import os
 import random
 import subprocess
 import sys
+from collections import defaultdict
 
 import pytest
 
 from textward.text.lexicon import load_lexicon
 from textward.text.neighbours import neighbour_table
+from textward.text.tables import read_table
 from textward.text.word_lists import is_negation, is_number_word, is_offensive
 
 lexicon = load_lexicon()
@@ -174,3 +176,27 @@ def test_answers_ignore_the_hash_seed_and_need_no_heavy_imports():
         for seed in "12"
     }
     assert len(outputs) == 1
+
+
+@pytest.mark.parametrize(
+    ("sentence", "wanted"),
+    [("a *dull film", "lifeless vapid"), ("a *good film", "pleasant enjoyable"), ("we *enjoyed it", "adored")],
+)
+def test_held_out_synonyms(sentence, wanted):
+    assert set(lexicon.fitting(*place(sentence), "held_out")) >= set(wanted.split())
+
+
+def test_training_never_sees_a_held_out_synonym():
+    seen, held_out = defaultdict(set), defaultdict(set)
+    for key, entries in read_table("fitting").items():
+        for entry in entries.split():
+            (held_out if entry[0] in "hH" else seen)[key.split()[0]].add(entry[1:])
+    assert len(held_out) > 10_000
+    assert not [word for word in held_out if held_out[word] & seen[word]]
+
+
+def test_all_is_the_union_of_the_sources():
+    word, context = place("a *dull film")
+    both, held_out, every = (lexicon.fitting(word, context, source) for source in ("both", "held_out", "all"))
+    assert lexicon.fitting(word, context) == both
+    assert sorted(every) == sorted([*both, *held_out]) and every[0] == "boring"

@@ -10,8 +10,8 @@ from textward.text.grammar import is_capitalised_name, is_usually_a_name
 from textward.text.lexicon import Context, Lexicon, Source
 from textward.text.lookalikes import looks_the_same
 from textward.text.readings import pieces, readings
-from textward.text.slips import shifts_tone, spells_a_word
-from textward.text.tones import tones
+from textward.text.slips import obscures, shifts_tone, spells_a_word
+from textward.text.tones import is_english, tones
 from textward.text.word_lists import LONGEST_WORD, is_foreign_negation, is_negation, is_number_word, is_offensive
 from textward.text.words import Word
 
@@ -44,12 +44,11 @@ class SmallChanges:
 
     def may_edit(self, word: Word) -> bool:
         is_number = any(map(str.isnumeric, word.text)) or is_number_word(word.text)
-        is_name = self.strict and is_usually_a_name(word.text)
-        return not (word.is_address or is_number or is_name or is_negation(html.unescape(word.text)))
+        return not (word.is_address or is_number or is_negation(html.unescape(word.text)))
 
     def synonyms(self, word: str, context: Context, source: Source = "all") -> Sequence[str]:
         """Those that `allows` accepts, best first."""
-        if self.strict and is_capitalised_name(word, context):
+        if self.strict and _is_name(word, context):
             return ()
         listed = (self.lexicon.close if self.strict else self.lexicon.fitting)(word, context, source)
         return [new for new in listed if self.harmless(word, new)]
@@ -64,15 +63,18 @@ class SmallChanges:
 
     def allows(self, word: str, new: str, context: Context) -> bool:
         """Whether `new` is a synonym that fits, has one typing error that does not mislead, or looks the same."""
-        if not self.harmless(word, new):
+        if not self.harmless(word, new) or (self.strict and _is_name(word, context)):
             return False
-        if self.strict and is_capitalised_name(word, context):
-            return looks_the_same(word, new)
         is_slip = len(word) > 1 and OSA.distance(word, new, score_cutoff=1) == 1
-        if is_slip and not (spells_a_word if self.strict else shifts_tone)(word, new, context):
+        if is_slip and not self._misleads(word, new, context):
             return True
         listed = self.lexicon.close if self.strict else self.lexicon.fitting
         return looks_the_same(word, new) or new in listed(word, context, "all")
+
+    def _misleads(self, word: str, slip: str, context: Context) -> bool:
+        if self.strict:
+            return obscures(word, slip) or spells_a_word(word, slip, context)
+        return shifts_tone(word, slip, context)
 
     def _alters(self, word: str, new: str) -> bool:
         """Whether `new`, read as it stands, is a negation, a number, an opposite or a fresh obscenity."""
@@ -89,8 +91,7 @@ class SmallChanges:
         for piece in after:
             if len(piece) < 2 and piece.isascii():
                 continue
-            # In English, "fi ne" and "excelle nt" negate nothing.
-            if piece in before or ((piece == "nt" or is_foreign_negation(piece)) and word.lower() in tones()):
+            if piece in before or _is_stray_fragment(piece, word.lower()):
                 continue
             if self._alters(word, piece):
                 return False
@@ -103,10 +104,20 @@ class SmallChanges:
         if len(new) > LONGEST_WORD or not word[:1].isascii():  # in another script, the letters mean themselves
             return False
         seen = readings(new)
-        return _reading(word) not in seen and any(self._alters(word, reading) for reading in seen)
+        return _reading(word) != seen[0] and any(self._alters(word, reading) for reading in seen)
 
 
 WordRules = AnyChange | SmallChanges
+
+
+def _is_name(word: str, context: Context) -> bool:
+    # The tagger takes most foreign words for names.
+    return (is_usually_a_name(word) or is_capitalised_name(word, context)) and is_english("", context)
+
+
+def _is_stray_fragment(piece: str, word: str) -> bool:
+    """In English, "fi ne" and "excelle nt" negate nothing."""
+    return (piece == "nt" or is_foreign_negation(piece)) and piece in word and word in tones()
 
 
 def _must_stay(piece: str) -> bool:

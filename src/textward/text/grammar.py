@@ -23,6 +23,7 @@ CLASS_OF_TAG = {
 _EDGE = "|"
 _UNKNOWN = "?"
 _CLOSE_CALL = 2.0  # in log-odds
+_LONGEST_ABBREVIATION = 3  # the tagger takes "txt" and its like for names
 _NEARLY_ALWAYS = -0.25  # a log-probability
 _NEVER_LAST_IN_A_SENTENCE = frozenset({"a", "an", "the", "of", "at", "by", "from", "and", "with", "in", "for", "to"})
 
@@ -63,7 +64,8 @@ def is_capitalised_name(word: str, context: Context) -> bool:
 
 def is_usually_a_name(word: str) -> bool:
     """Whether the word is a name nearly everywhere, with or without its capital: "london", "Spielberg's"."""
-    return tag_priors(_key(word).removesuffix("'s")).get(NAME, _NEARLY_ALWAYS) > _NEARLY_ALWAYS
+    word = _key(word).removesuffix("'s")
+    return len(word) > _LONGEST_ABBREVIATION and tag_priors(word).get(NAME, _NEARLY_ALWAYS) > _NEARLY_ALWAYS
 
 
 def context_features(word: str, context: Context) -> list[str]:

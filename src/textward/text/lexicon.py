@@ -13,6 +13,7 @@ from textward.text.neighbours import LOWEST_COSINE, MOST_NEIGHBOURS, neighbour_t
 from textward.text.opposites import are_opposites
 from textward.text.synonym_files import read_synonym_file
 from textward.text.tables import read_table, tables_digest
+from textward.text.tones import is_english
 from textward.text.word_lists import LONGEST_WORD, is_function_word, is_negation, is_number_word, is_offensive
 from textward.text.wordnet import wordnet_synonyms
 
@@ -117,7 +118,7 @@ class _FileLexicon(Lexicon):
             return ()
         nearest = self._nearest(word.lower())
         harmless = _harmless(word, (new for new, cosine in nearest if cosine >= _CLOSE_COSINE or not close))
-        if not harmless or not grammar.word_classes(word):
+        if not harmless or not grammar.word_classes(word) or not is_english(word, context):
             return harmless
         # The user chose these words, so the tagger overrules them only where it is sure.
         classes = {CLASS_OF_TAG[tag] for tag in grammar.plausible_tags(word, context)}

@@ -1,25 +1,35 @@
-"""Telling when a typing error spells another English word, which a reader may take at face value."""
+"""Telling when a typing error may mislead a reader."""
 
 from textward.text.grammar import Context
 from textward.text.readings import pieces
-from textward.text.tones import NEUTRAL, tones
+from textward.text.tones import MARKED, NEUTRAL, is_english, tones
 
-_MARKED = 0.35
 _WIDEST_GAP = 0.5
+_SHORT_WORD = 4
 _SHORTEST_FRAGMENT = 3  # shorter ones are seen as part of their neighbour
+
+
+def obscures(word: str, new: str) -> bool:
+    """Whether the slip loses a letter that a reader needs: the first, or any of a short word ("fu", "lamm")."""
+    needed = (word if len(word) <= _SHORT_WORD else word[0]).lower()
+    start = new[: len(needed) + 1].lower()
+    return any(start.count(letter) < needed.count(letter) for letter in needed)
 
 
 def spells_a_word(word: str, new: str, context: Context) -> bool:
     """Whether the slip brings in any common word: "then" for "than", "goo d" for "good"."""
-    return bool(_new_words(word, new, splits=True)) and _is_english(word, context)
+    return bool(_new_words(word, new, splits=True)) and is_english(word, context)
 
 
 def shifts_tone(word: str, new: str, context: Context) -> bool:
     """Whether the slip brings in a common word that praises or blames as the word did not: "pest" for "best"."""
     for old, other in _new_words(word, new, splits=False):
         before, after = tones().get(old, 0.0), tones()[other]
-        if abs(before - after) > _WIDEST_GAP or (abs(after) >= _MARKED and before * after < NEUTRAL * abs(after)):
-            return _is_english(word, context)
+        leaning = before if after > 0 else -before  # of the old word, towards the new one's side
+        takes_a_side = abs(after) >= MARKED and leaning < NEUTRAL
+        loses_its_side = abs(after) < MARKED and abs(before - after) > _WIDEST_GAP
+        if takes_a_side or loses_its_side:
+            return is_english(word, context)
     return False
 
 
@@ -38,8 +48,3 @@ def _new_words(word: str, new: str, splits: bool) -> list[tuple[str, str]]:
         return []
     fresh = (piece for piece in after if len(piece) >= _SHORTEST_FRAGMENT and piece not in before)
     return [(word, piece) for piece in fresh if piece in common]
-
-
-def _is_english(word: str, context: Context) -> bool:
-    words = [other.lower() for other in (word, *context[0], *context[1]) if other.isalpha()]
-    return 2 * sum(other in tones() for other in words) >= len(words)
