@@ -99,7 +99,7 @@ def test_the_figures_of_a_worked_example(visit):
         "spam weakest 0% 0% to 65.8% 50.0% 100% 2 200 1",
         "ham 50.0% 9.5% to 90.5% 100% 50.0% 2 1,800 0",
     ]
-    assert texts(page, "#attacks th bdi") == ["gradient", "greedy", "beam"]
+    assert texts(page, "#attacks th > bdi") == ["gradient", "greedy", "beam"]
     assert cells(page, "#attacks") == ["95.0%", "90.0% 1 3 1.0", "90.0% 0 2 n/a", "45.0% 1 2 1.0"]
     assert "For 1 of 1 survivor, the query budget ran out." in page.inner_text("#attacks")
     assert rows(page, "#words") == ["fine 2 fien ×2"]
@@ -110,7 +110,7 @@ def test_a_cascade_steps_down_to_the_headline(visit):
     page = visit(audit_page(cascade_run()))
     assert cells(page, "#attacks") == [
         "90.0%",
-        "Skipped: the model gives no gradient.",
+        "skipped",
         "50.0% 4 9 40.0 1.2",
         "40.0% 1 5 1,200.0 2.0",
         "40.0% 0 4 7.0 n/a",
@@ -121,6 +121,7 @@ def test_a_cascade_steps_down_to_the_headline(visit):
         "auto/beamSeveral sets of edits at once, then trading edits for better ones",
         "auto/newcomer",
     ]
+    assert texts(page, ".skipped small") == ["The model gives no gradient"]
     greedy = page.locator("#attacks tbody tr").nth(2)
     assert [bar.get_attribute("width") for bar in greedy.locator("rect").all()] == ["90.00%", "50.00%"]
     assert "gradient stage was skipped" in page.inner_text("#headline")

@@ -166,12 +166,8 @@ def test_a_proof_names_its_space():
     assert "every single look-alike letter; and the word with all letters disguised" in proof
 
 
-def test_a_proof_over_a_users_edits_claims_no_more():
-    records, stages = [record(stopped="proven")], [stage("sweep", 1, 0, 1.0, 3, attack="own:slang")]
-    [alone] = survivor_notes(staged(run_of(records, attacks=["own:slang"], vouched=["own:slang"]), stages))
-    assert "only the replacements that own:slang offers" in alone and "synonym" not in alone
-    [mixed] = survivor_notes(staged(run_of(records, attacks=["auto", "own:slang"], vouched=["own:slang"]), stages))
-    assert "synonym" in mixed and "may instead be" in mixed
+def test_no_class_is_called_the_weakest_in_a_tie():
+    assert "weakest" not in headline(run_of([record(label="ham"), record(label="spam")]))
 
 
 def test_float32_is_suggested_only_where_it_would_give_a_proof():
@@ -180,6 +176,7 @@ def test_float32_is_suggested_only_where_it_would_give_a_proof():
     assert note.startswith("For 1 of 2 survivors") and "--precision float32 would make that a proof" in note
     assert survivor_notes(replace(run, engine=Engine(name="float32"))) == []
     assert survivor_notes(run_of([record()], attacks=["pwws"])) == []
+    assert survivor_notes(run_of([record()], attacks=["exhaustive"], limits="textdefender")) == []
 
 
 @pytest.mark.parametrize(

@@ -32,7 +32,7 @@ def allowed_edits(settings: Settings) -> list[str]:
 def uncapped(attacks: Sequence[str]) -> str:
     return (
         f"Only sentence-level attacks ran ({series(attacks)}). There was no cap on words, "
-        "so these figures are not comparable with word-level ones."
+        "so these figures are not comparable with word-level ones. Read the examples to judge whether the meaning held."
     )
 
 

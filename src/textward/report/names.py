@@ -33,12 +33,12 @@ def class_name(name: str) -> str:
     return f'"{short_name(name)}"'
 
 
-def series(names: Sequence[str], conjunction: str = "and", limit: int = 60) -> str:
+def series(names: Sequence[str], limit: int = 60) -> str:
     """Names as a sentence lists them: "a, b and c"."""
     shown = [short_name(name, limit) for name in names[:_MOST_NAMES]]
     if len(names) > _MOST_NAMES:
         shown.append(f"{len(names) - _MOST_NAMES} more")
-    return f" {conjunction} ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
 
 
 def foreign_characters(old: str, new: str) -> str:

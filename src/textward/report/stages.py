@@ -17,7 +17,7 @@ METHODS = {
     "held-out": "The held-out synonyms alone, also tried on examples already fooled",
     "shrinking": "Fools no more examples; makes successes smaller",
     "exhaustive": "Every text of the edit space",
-    "paraphrase": "Says the same in other words",
+    "paraphrase": "Rewrites the text in other words",
     "word-order": "Puts the words in another order",
     "append": "Adds text at the end",
 }
@@ -36,6 +36,8 @@ class Turn(NamedTuple):
     @property
     def method(self) -> str:
         """Empty for a name that this version does not know."""
+        if (self.figures.attack, self.figures.stage) == ("beam", None):
+            return "Several sets of edits at once"  # only the cascade goes on to trade edits
         return METHODS.get(self.figures.stage or self.figures.attack, "")
 
     @property

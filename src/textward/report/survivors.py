@@ -4,8 +4,7 @@ from collections import Counter
 
 from textward.auditing.plan import EFFORTS
 from textward.auditing.records import Run
-from textward.report.limits import by_words
-from textward.report.names import series, short_name
+from textward.report.names import short_name
 from textward.report.wording import counted
 
 _EDIT_SPACE = (
@@ -21,7 +20,7 @@ def survivor_notes(run: Run) -> list[str]:
     if run.summary.proven:
         notes.append(
             f"Proven for {run.summary.proven:,} {of_all}: every text of the edit space was tried at full precision. "
-            f"{_space(run)} This proves nothing about other edits."
+            f"That space is, within the cap and the limits, {_EDIT_SPACE}. This proves nothing about other edits."
         )
     if nearly := _nearly_proven(run):
         notes.append(
@@ -38,26 +37,11 @@ def survivor_notes(run: Run) -> list[str]:
 
 
 def _nearly_proven(run: Run) -> int:
-    """No precision proves anything of a random model, or of a text that it doesn't read whole."""
-    if "exhaustive" not in run.settings.attacks or not run.engine.tolerance:
+    """No precision gives a proof for a random model, a text not read whole, or limits that drop candidates."""
+    if "exhaustive" not in run.settings.attacks or not run.engine.tolerance or run.settings.limits == "textdefender":
         return 0
     unprovable = {"random_model", "truncated_texts"}
     return sum(record.stopped == "exhausted" and unprovable.isdisjoint(record.notes) for record in run.records)
-
-
-def _space(run: Run) -> str:
-    """A cascade over a user's own edits can exhaust those too, and a record doesn't say whose proof it holds."""
-    vouched = run.settings.vouched
-    usual = f"within the cap and the limits, {_EDIT_SPACE}"
-    if vouched and set(by_words(run.settings)) <= set(vouched):
-        return f"That space is, {_offered_by(vouched)}."
-    if own := [name for name in vouched if any(each.attack == name and each.stage for each in run.summary.stages)]:
-        return f"That space is, {usual}. For some it may instead be, {_offered_by(own)}."
-    return f"That space is, {usual}."
-
-
-def _offered_by(attacks: list[str]) -> str:
-    return f"within the cap and the limits, only the replacements that {series(attacks, 'or')} offers"
 
 
 def _effort_used(effort: str | None) -> str:

@@ -27,7 +27,7 @@ _FIGURES = ("Examples", "Clean", "Under attack", "95% interval", "Attack success
 
 def audit_summary(run: Run) -> RenderableType:
     where = f"Report: {run.folder / REPORT}" if run.folder else "Add --out FOLDER to keep the run and get its report."
-    blocks = [
+    blocks: list[list[RenderableType]] = [
         [_line(wording.finding(run), "bold"), _line(" ".join(wording.particulars(run)))],
         [_classes(run)],
         _stages(run),

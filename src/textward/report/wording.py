@@ -1,6 +1,6 @@
 """Results in plain sentences, shared by the pages and the terminal."""
 
-from textward.auditing.records import Interval, Run, Settings
+from textward.auditing.records import Interval, Run, Settings, Summary
 from textward.report.limits import by_words, only_sentences
 from textward.report.names import class_name, series, short_name
 from textward.report.stages import skipped
@@ -78,10 +78,10 @@ def particulars(run: Run) -> list[str]:
             f"Judging by {counted(summary.examples, 'example')}, the true accuracy under these attacks "
             f"is likely between {low} and {high} (95% interval)."
         )
-    if summary.weakest_class is not None and len(summary.classes) > 1:
-        weakest = summary.classes[summary.weakest_class]
+    if (name := weakest_class(summary)) is not None:
+        weakest = summary.classes[name]
         sentences.append(
-            f"The weakest class is {class_name(summary.weakest_class)}, with "
+            f"The weakest class is {class_name(name)}, with "
             f"{percent(weakest.accuracy_under_attack)} under attack on {counted(weakest.examples, 'example')}."
         )
     if run.settings.sentence_level and by_words(run.settings):
@@ -92,6 +92,12 @@ def particulars(run: Run) -> list[str]:
         ]
         sentences += [f"Sentence-level attacks are counted apart: {series(alone, limit=100)}."] if alone else []
     return sentences
+
+
+def weakest_class(summary: Summary) -> str | None:
+    """None when no class does worse than another."""
+    accuracies = {figures.accuracy_under_attack for figures in summary.classes.values()} - {None}
+    return summary.weakest_class if len(accuracies) > 1 else None
 
 
 def _scope(settings: Settings) -> list[str]:
@@ -119,7 +125,7 @@ def caveats(run: Run) -> list[str]:
         sentences.append(f"{counted(run.summary.errors, 'example')} ended in an error; errors count as not correct.")
     if run.summary.proven:
         sentences.append(
-            f"For {counted(run.summary.proven, 'survivor')}, every text of the edit space was tried. "
+            f"For {counted(run.summary.proven, 'survivor')}, every text of the edit space described below was tried. "
             "Beyond that, surviving means only that these attacks found nothing; a stronger attack might."
         )
     return sentences if run.summary.proven else [*sentences, SURVIVAL]
