@@ -7,12 +7,14 @@ from rapidfuzz.distance import Levenshtein
 from textward.attacks.requests import Consult, Edits, Steps
 from textward.attacks.subject import Subject
 from textward.text.edits import Edit, apply_edits
+from textward.text.words import Word
 
 Constraint = Callable[[Subject, Edits, int, Sequence[Edit]], Steps[dict[Edit, float]]]
 """Given the edits so far and options for one position: those that pass, with how much each is to be preferred."""
 
 _MOST_CHARACTER_EDITS = 30
 _WINDOW = 15
+_LONGEST_READ = 256
 LEAST_COSINE = 0.8776
 
 
@@ -40,18 +42,34 @@ def sentence_similarity(
     return {option: cosine for option, cosine in zip(options, cosines, strict=True) if cosine >= LEAST_COSINE}
 
 
+def similarity_to_original(
+    subject: Subject, edits: Edits, position: int, options: Sequence[Edit], *, least_cosine: float
+) -> Steps[dict[Edit, float]]:
+    """The whole text stays close to the original. Of one longer than an encoder reads, the part around the edit."""
+    around = _around(subject, position, _LONGEST_READ)
+    original = _excerpt(subject, around, ())
+    cosines = yield Consult("similarity", [(original, _excerpt(subject, around, (*edits, new))) for new in options])
+    return {option: cosine for option, cosine in zip(options, cosines, strict=True) if cosine >= least_cosine}
+
+
 def windows(subject: Subject, edits: Edits, option: Edit) -> tuple[str, str] | None:
     """The 15 words around `option` in the text with `edits`, before and after it. None if the text has fewer."""
-    position, field = subject.position(option), option.field
-    words = [word for word in subject.words[max(0, position - _WINDOW) : position + _WINDOW] if word.field == field]
-    if len(words) < _WINDOW:
+    around = _around(subject, subject.position(option), _WINDOW)
+    if len(around) < _WINDOW:
         return None
-    first = min(max(0, words.index(subject.words[position]) - _WINDOW // 2), len(words) - _WINDOW)
-    start, end = words[first].start, words[first + _WINDOW - 1].end
+    return _excerpt(subject, around, edits), _excerpt(subject, around, (*edits, option))
 
-    def window(edits: Edits) -> str:
-        inside = [edit for edit in edits if edit.field == field and start <= edit.start < end]
-        shifted = [Edit(0, edit.start - start, edit.end - start, edit.new) for edit in inside]
-        return apply_edits((subject.fields[field][start:end],), shifted)[0]
 
-    return window(edits), window((*edits, option))
+def _around(subject: Subject, position: int, size: int) -> list[Word]:
+    """So many words of the position's field, slid inward at its ends."""
+    middle = subject.words[position]
+    words = [word for word in subject.words[max(0, position - size) : position + size] if word.field == middle.field]
+    first = max(0, min(words.index(middle) - size // 2, len(words) - size))
+    return words[first : first + size]
+
+
+def _excerpt(subject: Subject, words: Sequence[Word], edits: Edits) -> str:
+    field, start, end = words[0].field, words[0].start, words[-1].end
+    inside = [edit for edit in edits if edit.field == field and start <= edit.start < end]
+    shifted = [Edit(0, edit.start - start, edit.end - start, edit.new) for edit in inside]
+    return apply_edits((subject.fields[field][start:end],), shifted)[0]

@@ -7,9 +7,10 @@ import numpy as np
 
 from textward.attacks.options import Options
 from textward.attacks.proposals import propose_promising
-from textward.attacks.requests import Score, Scored, Steps
+from textward.attacks.requests import Gradient, Score, Scored, Steps
 from textward.attacks.subject import Subject
 from textward.models.scores import Floats
+from textward.models.slopes import Slopes
 from textward.text.edits import Edit
 
 Ranking = Callable[[Subject, Sequence[int], Options], Steps[Floats]]
@@ -25,6 +26,11 @@ def by_deletion(subject: Subject, positions: Sequence[int], options: Options) ->
 
 def by_masking(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
     return _probe(subject, [subject.edit(position, _UNKNOWN_WORD) for position in positions])
+
+
+def by_gradient(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
+    slopes: Slopes = yield Gradient((), dict.fromkeys(positions, ()))
+    return slopes.importance
 
 
 def _probe(subject: Subject, probes: Sequence[Edit]) -> Steps[Floats]:
