@@ -6,28 +6,32 @@ import numpy as np
 import torch
 import transformers
 
-from textward.models.devices import find_device
 from textward.models.engines import Engine
-from textward.models.hub import load_tokenizer, loading, window
+from textward.models.hub import window
 from textward.models.kernels import full_precision_kernels
 from textward.models.scores import Floats
+from textward.models.sentence_loading import load_aid
 from textward.models.tokens import Encoder, Tokens
+
+_REMEMBERED = 8192
 
 
 class SentenceEncoder:
     def __init__(self, name: str, device: str | None) -> None:
-        with loading(name):
-            model = transformers.AutoModel.from_pretrained(name, dtype=torch.float32, trust_remote_code=False)
-        self._model = model.eval().to(find_device(device))
-        tokenizer = load_tokenizer(name)
-        self._encoder = Encoder(tokenizer, window(model, tokenizer, None))
-        self._engine = Engine("direct", self._embed, self._model.device, 0.2)
+        self._model, tokenizer = load_aid(transformers.AutoModel, "sentence encoder", name, device)
+        self._encoder = Encoder(tokenizer, window(self._model, tokenizer, None))
+        self._engine = Engine("direct", self._embed, self._model.device, 0.1)
+        self._vectors: dict[Tokens, Floats] = {}
 
     def __call__(self, pairs: Sequence[tuple[str, str]]) -> Floats:
-        """The cosine of each pair."""
-        tokens = self._encoder.encode([(text,) for pair in pairs for text in pair])
-        vectors = self._engine.outputs(tokens, self._model.config.hidden_size)
-        return np.asarray((vectors[::2] * vectors[1::2]).sum(axis=1))
+        """The cosine of each pair. A text that comes again, as an original does at every step, is encoded once."""
+        texts = list(dict.fromkeys(text for pair in pairs for text in pair))
+        tokens = dict(zip(texts, self._encoder.encode([(text,) for text in texts]), strict=True))
+        if len(self._vectors) > _REMEMBERED:
+            self._vectors.clear()
+        new = [text for text in tokens.values() if text not in self._vectors]
+        self._vectors.update(zip(new, self._engine.outputs(new, self._model.config.hidden_size), strict=True))
+        return np.array([self._vectors[tokens[first]] @ self._vectors[tokens[second]] for first, second in pairs])
 
     def _embed(self, batch: Sequence[Tokens]) -> torch.Tensor:
         arguments = self._encoder.padded(batch, self._model.device)
