@@ -15,6 +15,7 @@ Cost = Callable[[int], int]
 """The candidates that a step spends on the word at a position."""
 
 _LARGEST_REQUEST = 4096
+_PLANNED_SHARE = 0.8  # the rest is for ranking, and for each shortlist's last word
 
 
 def try_all(subject: Subject, candidates: Iterable[Edits], batch: int = _LARGEST_REQUEST) -> Steps[dict[Edits, float]]:
@@ -30,7 +31,7 @@ def try_all(subject: Subject, candidates: Iterable[Edits], batch: int = _LARGEST
 
 def step_allowance(subject: Subject, steps: int) -> int:
     """What each of so many steps may cost. Under published limits a step is whole, even if it takes everything."""
-    return subject.budget if subject.limits.published else subject.budget // max(1, steps)
+    return subject.budget if subject.limits.published else int(_PLANNED_SHARE * subject.budget) // max(1, steps)
 
 
 def shortlist(positions: Iterable[int], cost: Cost, allowance: int) -> list[int]:
