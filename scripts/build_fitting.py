@@ -49,7 +49,9 @@ COSINE_PER_ZIPF = 0.13
 LEAST_SOURCE_COSINE = 0.28
 WIDEST_PRAISE_GAP = 0.8  # for words that WordNet does not tie firmly
 WIDEST_UNBACKED_TONE_GAP = 0.4  # for a neighbour that neither dictionary ties to the word
-LEAST_BACKING_OVERLAP = 0.1
+LEAST_BACKING_OVERLAP = 0.2
+LEAST_BACKED_COSINE = 0.4
+LEAST_UNBACKED_COSINE = {"a": 0.5, "r": 0.55, "n": 0.65, "v": 1.0}  # verbs are near whatever shares their syntax
 LEAST_THESAURUS_COSINE = 0.32
 LEAST_THESAURUS_OVERLAP = 0.17
 WIDEST_THESAURUS_TONE_GAP = 0.5
@@ -61,6 +63,7 @@ CLOSE_LINK = 0.1
 CLOSE_OVERLAP = 0.3
 CLOSE_COSINE = 0.5
 CLOSE_TONE = 0.4
+MANY_SENSES = 5.2  # Zipf frequency from which an adjective's close synonyms need WordNet's link
 MAIN_SENSE = 0.1  # the share from which a sense counts as one that readers think of
 
 LINK_STRENGTHS = {
@@ -176,7 +179,7 @@ class SynonymFinder:
         for (lemma, part), (other, _) in product(self.readings[word, tag], self.readings.get((new, tag), ())):
             link, overlap = self._linked_lemmas(lemma, part).get(other, 0), self._overlap(lemma, other)
             votes = (link >= CLOSE_LINK) + (overlap >= CLOSE_OVERLAP) + (cosine >= CLOSE_COSINE)
-            if votes >= 2 and cosine >= LEAST_SOURCE_COSINE and (link or part == "a"):
+            if votes >= 2 and cosine >= LEAST_SOURCE_COSINE and (link or (part == "a" and _zipf(word) < MANY_SENSES)):
                 return True
         return False
 
@@ -195,10 +198,7 @@ class SynonymFinder:
             return True
         if is_function_word(other) or self._cosine(lemma, other) < LEAST_SOURCE_COSINE:
             return False
-        if (
-            self._tone_gap(lemma, other) > WIDEST_UNBACKED_TONE_GAP
-            and self._overlap(lemma, other) < LEAST_BACKING_OVERLAP
-        ):
+        if not self._is_backed(lemma, other, part):
             return False
         ours, theirs = self._main_senses(lemma, part), self._main_senses(other, part)
         if part == "a" and any(map(_is_one_of_a_contrast_set, (ours[0], theirs[0]))):
@@ -211,6 +211,13 @@ class SynonymFinder:
             return False
         topics = {synset.topic for synset in ours} & {synset.topic for synset in theirs}
         return bool(topics & ABSTRACT_TOPICS if part == "n" else topics)
+
+    def _is_backed(self, lemma: str, other: str, part: str) -> bool:
+        """Whether the thesaurus, or else a high cosine, bears out a neighbour that WordNet does not link."""
+        cosine = self._cosine(lemma, other)
+        if self._overlap(lemma, other) >= LEAST_BACKING_OVERLAP:
+            return cosine >= LEAST_BACKED_COSINE
+        return cosine >= LEAST_UNBACKED_COSINE[part] and self._tone_gap(lemma, other) <= WIDEST_UNBACKED_TONE_GAP
 
     def _inflect_if_fit(self, word: str, lemma: str, other: str, part: str, tag: str) -> str | None:
         new = inflections(other, part).get(tag, ("",))[0]

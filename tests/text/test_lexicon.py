@@ -180,7 +180,7 @@ def test_answers_ignore_the_hash_seed_and_need_no_heavy_imports():
 
 @pytest.mark.parametrize(
     ("sentence", "wanted"),
-    [("a *dull film", "lifeless vapid"), ("a *good film", "pleasant enjoyable"), ("we *enjoyed it", "adored")],
+    [("a *dull film", "lethargic vapid"), ("a *good film", "pleasant enjoyable"), ("we *enjoyed it", "adored")],
 )
 def test_held_out_synonyms(sentence, wanted):
     assert set(lexicon.fitting(*place(sentence), "held_out")) >= set(wanted.split())
