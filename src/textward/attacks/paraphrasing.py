@@ -13,13 +13,17 @@ from textward.attacks.sentence_rule import keeps_substance
 from textward.attacks.sentence_spans import between, sentences, spanned
 from textward.attacks.subject import Subject
 from textward.text.edits import Edit
+from textward.text.readings import pieces
+from textward.text.tones import NEUTRAL, tones
 from textward.text.words import split_words
 
 _MOST_RANKED = 64
 _MOST_REWRITTEN = 8
 _LONGEST_SENTENCE = 50  # words
 _LEAST_COSINE = 0.8
-_LENGTHS = (0.6, 1.6)  # of the original's; beyond these, something was left out or made up
+_LENGTHS = (0.7, 1.6)  # of the original's; beyond these, something was left out or made up
+_MARKED_TONE = 0.45
+_TONE_KEPT = 0.5
 _PART = regex.compile(r"\s+|\S+")
 
 
@@ -70,11 +74,21 @@ def _rewrites(subject: Subject, words: Sequence[int]) -> Steps[dict[Edit, float]
             continue
         new = rewrite[found[0].start : found[-1].end]  # the punctuation around the sentence stays the original's
         edit = _replacement(subject, words, new.lower() if old.islower() else new)
-        if keeps_substance(subject, (edit,)):
+        if _keeps_verdict(old, new) and keeps_substance(subject, (edit,)):
             passed[edit] = new
     cosines = yield Consult("similarity", [(old, new) for new in passed.values()])
     ordered = sorted(zip(cosines, passed, strict=True))
     return {edit: float(cosine) for cosine, edit in ordered if cosine >= _LEAST_COSINE}
+
+
+def _keeps_verdict(old: str, new: str) -> bool:
+    """Whether much of the praise and of the blame is left. A sentence encoder hardly notices when it is cut."""
+    before, after = ([tones().get(word, 0.0) for word in pieces(text)] for text in (old, new))
+    for side in (1, -1):
+        marked = sum(side * tone for tone in before if side * tone >= _MARKED_TONE)
+        if sum(side * tone for tone in after if side * tone >= NEUTRAL) < _TONE_KEPT * marked:
+            return False
+    return True
 
 
 def _replacement(subject: Subject, words: Sequence[int], new: str) -> Edit:

@@ -28,8 +28,26 @@ _CONJUNCTIONS = frozenset({"and", "or"})
 _SUBORDINATORS = frozenset({"although", "though", "while", "because", "if", "when", "unless", "despite", "whereas"})
 _SUBJECTS = frozenset({"i", "you", "he", "she", "it", "we", "they", "the", "this", "there"})
 _BACK_REFERENCES = frozenset(
-    {"but", "and", "or", "so", "yet", "then", "still", "however", "instead", "also", "he", "she", "they", "that"}
+    {
+        "but",
+        "and",
+        "or",
+        "so",
+        "yet",
+        "then",
+        "still",
+        "however",
+        "instead",
+        "also",
+        "he",
+        "she",
+        "they",
+        "that",
+        "both",
+        "before",
+    }
 )
+_FRAMES = frozenset({"as", "once", "just", "both", "either", "also"})  # they belong to the whole list
 _DETERMINERS = ("DT", "PRP$")
 _MODIFIED_BY: dict[str | None, tuple[str, ...]] = {
     "noun": (*_DETERMINERS, "JJ", "JJR", "JJS", "NN", "NNS", "NNP"),
@@ -67,6 +85,9 @@ def _conjuncts(subject: Subject, words: Sequence[int], tags: Tags) -> Iterator[S
         listed = after in _CONJUNCTIONS or (after and between(subject, end, end + 1).strip() == ",")
         # A noun's "of", or a verb's complement, would be left with the wrong word.
         bound = after == "of" or (kind == "verb" and tags.get(end + 1) in ("IN", "TO", "VBN", "VBG", "JJ"))
+        if joined and kind != "adjective" and between(subject, last, following).strip():
+            # Except at the end of a list, ", and" starts a clause.
+            bound |= start == words[0] or between(subject, start - 1, start).strip() != ","
         if (joined or listed or kind == "adjective") and not bound:
             if tags[start] in _DETERMINERS and tags[first] not in _DETERMINERS:
                 start += 1  # it serves both
@@ -77,7 +98,7 @@ def _conjuncts(subject: Subject, words: Sequence[int], tags: Tags) -> Iterator[S
 def _phrase_start(subject: Subject, head: int, words: Sequence[int], tags: Tags) -> int:
     start, modifiers = head, _MODIFIED_BY[_word_class(tags[head])]
     while start > max(words[0], head - _LONGEST_PHRASE) and _unbroken(subject, range(start - 1, start + 1)):
-        if tags[start] in _DETERMINERS or tags[start - 1] not in modifiers:
+        if tags[start] in _DETERMINERS or tags[start - 1] not in modifiers or _lower(subject, start - 1) in _FRAMES:
             break
         start -= 1
     return start
@@ -107,7 +128,8 @@ def _modifiers(subject: Subject, words: Sequence[int], tags: Tags) -> Iterator[S
         # An adverb can't stand before an object, and one before an adjective belongs to that.
         movable = set(classes) == {"adverb", "verb"} and of_manner and tags.get(right + 1) not in _OBJECT_STARTS
         adjectives = tags[left] == tags[right] == "JJ" and _word_class(tags.get(left - 1, "")) != "adverb"
-        if (movable or adjectives) and _unbroken(subject, range(left, right + 1)):
+        fixed = "MD" in (tags[left], tags[right]) or (adjectives and is_function_word(_lower(subject, left)))
+        if (movable or adjectives) and not fixed and _unbroken(subject, range(left, right + 1)):
             yield (left, left), (right, right)
 
 

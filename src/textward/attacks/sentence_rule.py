@@ -21,7 +21,7 @@ _SHORTEST_CLAUSE = 3  # words
 
 def keeps_substance(subject: Subject, edits: Edits) -> bool:
     """Whether the edits are well formed and keep what must stay, in the whole text and each in its own place."""
-    if not _well_formed(subject.fields, edits):
+    if not well_formed(subject.fields, edits):
         return False
     # Edits can combine, so what they span together is judged as well.
     before, after = _surrounded(subject.fields, edits, max(map(len, subject.limits.protect), default=0) * 4)
@@ -36,7 +36,7 @@ def keeps_substance(subject: Subject, edits: Edits) -> bool:
     return all(_says_the_same(subject, *change) for change in [(before, after), *others])
 
 
-def _well_formed(fields: Fields, edits: Edits) -> bool:
+def well_formed(fields: Fields, edits: Edits) -> bool:
     if not edits or not all(
         0 <= at < len(fields) and 0 <= start <= end <= len(fields[at]) for at, start, end, _ in edits
     ):

@@ -57,8 +57,8 @@ class MaskedModel:
                 if slot.among:
                     words = self._ranked(slot.among, scores[0])
                 else:
-                    words = self._suggested([tokens.ids[column] for column in columns], scores, slot.count + 1)
-                answers[index] = [word for word in words if word.lower() != slot.word.lower()][: slot.count]
+                    words = self._suggested([tokens.ids[column] for column in columns], scores, slot.most + 1)
+                answers[index] = [word for word in words if word.lower() != slot.word.lower()][: slot.most]
         return answers
 
     def _question(self, slot: Slot) -> _Question:

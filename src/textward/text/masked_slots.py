@@ -4,13 +4,13 @@ from typing import NamedTuple
 
 
 class Slot(NamedTuple):
-    """One word in its passage. Answered with up to `count` other words for its place, likeliest first."""
+    """One word in its passage. Answered with up to `most` other words for its place, likeliest first."""
 
     before: str
     word: str
     after: str
     hidden: bool
     """Whether the model sees a mask in place of the word."""
-    count: int
+    most: int
     among: tuple[str, ...] = ()
     """The words to choose from. Without any, the model's own."""

@@ -6,12 +6,13 @@ import numpy as np
 
 from textward.attacks.proposals import propose_promising
 from textward.attacks.requests import Consult, Edits, Score, Scored, Search
-from textward.attacks.sentence_rule import keeps_substance
+from textward.attacks.sentence_rule import keeps_substance, well_formed
 from textward.attacks.sentence_spans import read_text
 from textward.attacks.subject import Subject
 
 _WIDTH = 4
 _SHORTLIST = 24
+_SHORTLIST_BY_CHANCE = 64
 _MOST_COMPARED = 16
 
 
@@ -25,9 +26,10 @@ def combine_changes(
     draw = subject.random("combinations")
     beam: list[Edits] = [()]
     tried: set[Edits] = set()
+    changes = [change for change in changes if keeps_substance(subject, change)]
     for level in range(depth):
         joined = dict.fromkeys(tuple(sorted(join(edits, change))) for edits in beam for change in changes)
-        candidates = [edits for edits in joined if edits not in tried and keeps_substance(subject, edits)]
+        candidates = [edits for edits in joined if edits not in tried and well_formed(subject.fields, edits)]
         if not candidates:
             break
         tried.update(candidates)
@@ -44,6 +46,6 @@ def combine_changes(
             similar = scored._replace(promising=cosines >= least_cosine)
             yield from propose_promising(candidates, similar, cosines.tolist())
         beam = [candidates[row] for row in order if not scored.fooling[row]][:_WIDTH]
-        if not level and np.ptp(scored.values[np.isfinite(scored.values)].tolist() or [0]):
-            changes = [candidates[row] for row in order[:_SHORTLIST]]
+        if not level:
+            changes = [candidates[row] for row in order[: _SHORTLIST_BY_CHANCE if subject.coarse else _SHORTLIST]]
     return "exhausted" if tried else "no_candidates"
