@@ -133,6 +133,7 @@ def test_only_published_limits_let_any_two_nouns_change_places(attack):
 def test_paraphrase_keeps_only_faithful_rewrites(attack):
     unfaithful = [
         "The acting in this film is bad.",
+        "The acting in this film is there.",
         "The acting in this film is not fine.",
         "My cat sleeps on a warm sofa.",
     ]
