@@ -36,7 +36,7 @@ def main() -> None:
             CLASS_OF_TAG[tagger(word, context)] == CLASS_OF_TAG.get(theirs) for word, context, theirs in known
         )
         print(f"{name}: same word class as spaCy for {agreement:.1%} of the known words")
-    for source in ("wordnet", "neighbours", "both"):
+    for source in ("wordnet", "neighbours", "both", "held_out", "all"):
         counts = [count for word, context, _ in words if (count := len(load_lexicon().fitting(word, context, source)))]
         print(f"{source}: {len(counts) / len(words):.1%} of content words have synonyms, {mean(counts):.1f} each")
 
