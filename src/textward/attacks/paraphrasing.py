@@ -15,6 +15,7 @@ from textward.attacks.subject import Subject
 from textward.text.edits import Edit
 from textward.text.readings import pieces
 from textward.text.tones import NEUTRAL, tones
+from textward.text.word_lists import is_function_word
 from textward.text.words import split_words
 
 _MOST_RANKED = 64
@@ -83,7 +84,9 @@ def _rewrites(subject: Subject, words: Sequence[int]) -> Steps[dict[Edit, float]
 
 def _keeps_verdict(old: str, new: str) -> bool:
     """Whether much of the praise and of the blame is left. A sentence encoder hardly notices when it is cut."""
-    before, after = ([tones().get(word, 0.0) for word in pieces(text)] for text in (old, new))
+    before, after = (
+        [tones().get(word, 0.0) for word in pieces(text) if not is_function_word(word)] for text in (old, new)
+    )
     for side in (1, -1):
         marked = sum(side * tone for tone in before if side * tone >= _MARKED_TONE)
         if sum(side * tone for tone in after if side * tone >= NEUTRAL) < _TONE_KEPT * marked:
