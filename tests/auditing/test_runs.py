@@ -25,7 +25,7 @@ def test_the_folder_holds_what_the_contract_names(tmp_path):
     info = json.loads((tmp_path / "run.json").read_text())
     lines = [json.loads(line) for line in (tmp_path / "records.jsonl").read_text().splitlines()]
     fooled = next(line for line in lines if line["outcome"] == "fooled")
-    assert info["format"] == 1
+    assert info["format"] == 2
     assert info["summary"].keys() >= {"examples", "clean_accuracy", "interval", "mean_queries", "seconds", "warnings"}
     assert fooled["edits"][0].keys() == {"field", "start", "end", "new"}
     assert ROWS[fooled["row"]] == (fooled["text"], fooled["label"])

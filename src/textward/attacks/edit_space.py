@@ -2,14 +2,17 @@
 
 import string
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from textward.attacks.candidates import fitting_synonyms, swapped
 from textward.attacks.subject import Subject
 from textward.text.keyboard import nearby_keys
 from textward.text.lookalikes import lookalikes
+from textward.text.tones import tones
 from textward.text.word_lists import LONGEST_WORD
 
-_TYPING_ERRORS = 16
+_TYPING_ERRORS = 12
+_SPELT_WORDS = 6
 _SINGLE_LOOKALIKES = 2
 
 
@@ -35,16 +38,33 @@ def some_typing_errors(subject: Subject, position: int) -> Sequence[str]:
 
 
 def every_typing_error(subject: Subject, position: int) -> Iterator[str]:
-    """A character dropped or swapped with the next, a space put in, or a letter added or put in another's place."""
+    return _typing_errors(subject.words[position].text)
+
+
+def errors_that_spell_words(subject: Subject, position: int) -> Sequence[str]:
+    """A sample. A model knows these words, so they fool it several times as often as other slips do."""
     word = subject.words[position].text
-    keys = _keys(word)
+    spelt = _spelt_words(word) if len(word) <= LONGEST_WORD else ()
+    return subject.random(position).sample(spelt, min(_SPELT_WORDS, len(spelt)))
+
+
+@lru_cache(maxsize=16384)
+def _spelt_words(word: str) -> tuple[str, ...]:
+    common = tones()
+    return tuple(dict.fromkeys(new for new in _typing_errors(word) if new.lower() in common and new != word))
+
+
+def _typing_errors(word: str) -> Iterator[str]:
+    """A character dropped or swapped with the next, a space put in, or a letter added or put in another's place."""
+    lower = _keys(word)
+    upper = [_like("A", key) for key in lower]
     for index, letter in enumerate(word[:LONGEST_WORD]):
         before, after = word[:index], word[index + 1 :]
         yield from (before + after, swapped(word, index), f"{before} {letter}{after}".strip())
-        for key in keys:
-            key = _like(letter, key)
-            yield from (before + key + after, before + letter + key + after)
-    yield from (_like(word[0], key) + word for key in keys)
+        keys = upper if letter.isupper() else lower
+        yield from [before + key + after for key in keys]
+        yield from [before + letter + key + after for key in keys]
+    yield from [key + word for key in (upper if word[0].isupper() else lower)]
 
 
 def some_lookalikes(subject: Subject, position: int) -> Sequence[str]:
@@ -62,7 +82,7 @@ def every_single_lookalike(subject: Subject, position: int) -> Iterator[str]:
         yield from (word[:index] + other + word[index + 1 :] for other in lookalikes(letter))
 
 
-SAMPLED = (fitting_synonyms, some_typing_errors, some_lookalikes)
+SAMPLED = (fitting_synonyms, some_typing_errors, errors_that_spell_words, some_lookalikes)
 COMPLETE = (every_typing_error, every_single_lookalike)
 """With `SAMPLED`, a space that does not depend on the seed."""
 

@@ -4,6 +4,7 @@ from collections.abc import Callable, Iterable, Sequence
 
 from textward.attacks.subject import Subject
 from textward.text.edits import Edit
+from textward.text.tones import tones
 
 Source = Callable[[Subject, int], Iterable[str]]
 """Suggests replacements for the word at a position."""
@@ -25,12 +26,13 @@ class Options:
         return self._first[position]
 
     def further(self, position: int) -> list[Edit]:
-        """Its other edits, in random order. They are many, and for words that have proved to matter."""
+        """Its many other edits, for words that prove to matter. Those that make words come first; the rest are mixed."""
         if position not in self._further:
             first, most = {edit.new for edit in self(position)}, self._subject.limits.most_candidates
             others = (new for new in self._suggested(self._reserve, position) if new not in first)
             allowed = self._subject.allowed(position, others)
             self._subject.random(("further", position)).shuffle(allowed)
+            allowed.sort(key=lambda edit: " " not in edit.new and edit.new not in tones())
             self._further[position] = allowed[: most and most - len(first)]
         return self._further[position]
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from textward.auditing.records import ComparedRun, Comparison, Record, Run
 from textward.auditing.statistics import paired_difference, record_weights
-from textward.auditing.summary import class_figures, overall_figures
+from textward.auditing.summary import class_figures, figures_apart, overall_figures
 from textward.data.dataset import label_key
 from textward.errors import InputError
 from textward.text.display import quoted
@@ -53,6 +53,8 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
             figures=overall_figures(records, first.population),
             classes=class_figures(records),
             warnings=run.summary.warnings,
+            skipped_stages=[stage.stage for stage in run.summary.stages if stage.skipped and stage.stage],
+            held_out=figures_apart(records, first.population).get("held-out"),
             clean_difference=paired_difference(was_right, is_right, weights) if index else None,
             difference=paired_difference(stood, stands, weights) if index else None,
         )
@@ -63,6 +65,9 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
         data=first.settings.data,
         attacks=first.settings.attacks,
         limits=first.settings.limits,
+        target=first.settings.target,
+        sentence_level=first.settings.sentence_level,
+        vouched=first.settings.vouched,
         runs=[compared(index, run) for index, run in enumerate(runs)],
     )
 

@@ -6,16 +6,18 @@ from dataclasses import dataclass
 from textward.attacks.limits import Limits
 from textward.attacks.recipe import Recipe
 from textward.attacks.requests import Aid
+from textward.attacks.subject import Subject
 from textward.models.classifier import Classifier
 
-EFFORTS = {"quick": 400, "normal": 2_500, "thorough": 20_000}
-"""The queries that a cascade may spend on one example."""
+EFFORTS = {"quick": 40, "normal": 160, "thorough": 1_000}
+"""The queries that a cascade may spend for each word of a text."""
 
 MOST_CHARACTERS = 300_000_000
 """All that is sent for one example, so that no text can stall a run: 300 queries on a megabyte."""
 
 _FEWEST_QUERIES = 10
-_SINGLE_ATTACK = 10  # times the effort, so that a published attack on a sentence runs to its own end
+_FEWEST_WORDS, _MOST_WORDS = 5, 30  # a shorter or longer text is counted as that long
+_SINGLE_ATTACK = 5  # times the most that a cascade gets, so that a published attack on a sentence runs to its own end
 _COARSE = 4  # times the effort, as a label tells so much less than a score
 
 
@@ -50,8 +52,11 @@ class Plan:
         affordable = max(_FEWEST_QUERIES, MOST_CHARACTERS // max(1, characters))
         return min(affordable, self.max_queries or affordable)
 
-    def work(self, recipe: Recipe, coarse: bool) -> int:
+    def work(self, recipe: Recipe, subject: Subject) -> int:
         """The candidates that --effort lets an attack try on one example."""
         if recipe.open_ended:
             return MOST_CHARACTERS
-        return EFFORTS[self.effort] * (_SINGLE_ATTACK if not recipe.is_cascade else _COARSE if coarse else 1)
+        if not recipe.is_cascade:
+            return EFFORTS[self.effort] * _MOST_WORDS * _SINGLE_ATTACK
+        words = min(max(len(subject.seen), _FEWEST_WORDS), _MOST_WORDS)
+        return EFFORTS[self.effort] * words * (_COARSE if subject.coarse else 1)

@@ -229,6 +229,10 @@ class ComparedRun(Frozen):
     figures: Figures
     classes: dict[str, Figures]
     warnings: list[Notice]
+    skipped_stages: list[str] = []
+    """Those of a cascade that need what this model doesn't give."""
+    held_out: Figures | None = None
+    """Under the held-out synonyms alone."""
     clean_difference: Difference | None
     difference: Difference | None
     """Of the accuracy under attack; None for the first run."""
@@ -242,4 +246,7 @@ class Comparison(Frozen):
     data: str
     attacks: list[str]
     limits: str
+    target: str | None = None
+    sentence_level: list[str] = []
+    vouched: list[str] = []
     runs: list[ComparedRun]

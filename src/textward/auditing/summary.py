@@ -15,8 +15,6 @@ def summarise(
     warnings: list[Notice],
 ) -> Summary:
     classes = class_figures(records)
-    tried = [record.apart for record in records if record.outcome in ("fooled", "survived")]
-    apart = [name for name in (tried[0] if tried else ()) if all(name in others for others in tried)]
     return Summary(
         **overall_figures(records, population).model_dump(),
         seconds=round(seconds, 3),
@@ -24,10 +22,17 @@ def summarise(
         weakest_class=min(classes, key=lambda name: classes[name].accuracy_under_attack or 0, default=None),
         left_out=population.left_out,
         stages=stages,
-        apart={name: overall_figures([_alone(record, name) for record in records], population) for name in apart},
+        apart=figures_apart(records, population),
         proven=sum(record.stopped == "proven" for record in records),
         warnings=warnings,
     )
+
+
+def figures_apart(records: Sequence[Record], population: Population) -> dict[str, Figures]:
+    """For each attack with figures of its own that ran on every attacked example."""
+    tried = [record.apart for record in records if record.outcome in ("fooled", "survived")]
+    names = [name for name in (tried[0] if tried else ()) if all(name in others for others in tried)]
+    return {name: overall_figures([_alone(record, name) for record in records], population) for name in names}
 
 
 def _alone(record: Record, name: str) -> Record:

@@ -1,7 +1,7 @@
 """Choosing the number format that screens an attack's candidates."""
 
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -36,12 +36,21 @@ class Engine(NamedTuple):
     def outputs(self, tokens: Sequence[Tokens], width: int) -> Floats:
         distinct = list(dict.fromkeys(tokens))
         rows = np.empty((len(distinct), width))
-        most = _PROCESSOR_TOKENS if self.device.type == "cpu" else _ACCELERATOR_TOKENS
         with torch.no_grad():
-            for batch in length_batches([len(text.ids) for text in distinct], most, self.padding):
+            for batch in batches(distinct, self.device, self.padding):
                 rows[batch] = self.forward([distinct[position] for position in batch]).float().cpu().numpy()
         positions = {text: position for position, text in enumerate(distinct)}
         return rows[[positions[text] for text in tokens]]
+
+
+def batches(tokens: Sequence[Tokens], device: torch.device, padding: float) -> Iterator[list[int]]:
+    most = _PROCESSOR_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS
+    return length_batches([len(text.ids) for text in tokens], most, padding)
+
+
+def tolerable_padding(model: Any) -> float:
+    """Only families that we know are trusted to ignore it. On a GPU, another batch costs more than padding does."""
+    return 0.0 if not anatomy(model) else 0.2 if model.device.type == "cpu" else 0.6
 
 
 def ordinary_engine(model: Any, encoder: Encoder, half: torch.dtype | None = None) -> Engine:
@@ -53,8 +62,7 @@ def ordinary_engine(model: Any, encoder: Encoder, half: torch.dtype | None = Non
             logits: Tensor = model(**encoder.padded(batch, device)).logits
             return logits
 
-    # Only families that we know are trusted to ignore padding.
-    return Engine(_name(half) if half else "direct", forward, device, 0.2 if anatomy(model) else 0.0)
+    return Engine(_name(half) if half else "direct", forward, device, tolerable_padding(model))
 
 
 def choose_engine(
@@ -86,7 +94,7 @@ def _builders(
     device, parts = model.device, anatomy(model)
     reduced = precision == "auto" and model.get_input_embeddings().embedding_dim >= _NARROWEST
     half = half_precision(device) if reduced else None
-    if parts is None:
+    if parts is None or device.type != "cpu":  # a GPU would wait on the packed model's many small steps
         return {_name(half): lambda: ordinary_engine(model, encoder, half)} if half else {}
 
     def packed(name: str, dtype: torch.dtype, texts: Sequence[Tokens] = ()) -> dict[str, Callable[[], Engine]]:

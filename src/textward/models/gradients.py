@@ -1,6 +1,7 @@
 """A Transformer's gradient at its token embeddings, turned into estimates for swapping words."""
 
 from collections.abc import Sequence
+from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
@@ -10,12 +11,10 @@ from torch import Tensor
 from torch.nn import functional
 
 from textward.models.devices import half_precision
-from textward.models.packed import anatomy
+from textward.models.engines import batches, tolerable_padding
 from textward.models.slopes import Slopes, Swaps
-from textward.models.tokens import Encoder, length_batches
+from textward.models.tokens import Encoder
 
-_PROCESSOR_TOKENS = 2048
-_ACCELERATOR_TOKENS = 8192
 _REMEMBERED_WORDS = 200_000
 
 
@@ -29,17 +28,18 @@ class EmbeddingGradients:
     def __call__(self, queries: Sequence[Swaps]) -> list[Slopes]:
         tokens, places = self._encoder.located([query.fields for query in queries])
         device, answers = self._model.device, {}
-        most = _PROCESSOR_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS
-        with torch.autocast(device.type, self._half, enabled=self._half is not None):  # casts the weights once
-            for batch in length_batches([len(text.ids) for text in tokens], most, 0.2 if anatomy(self._model) else 0):
-                arguments = self._encoder.padded([tokens[index] for index in batch], device)
-                embedded, gradient = self._backward(arguments, [queries[index] for index in batch])
-                for row, index in enumerate(batch):
-                    real = arguments["attention_mask"][row].bool()
-                    answers[index] = self._slopes(
-                        queries[index], places[index], embedded[row, real], gradient[row, real]
-                    )
+        for batch in batches(tokens, device, tolerable_padding(self._model)):
+            arguments = self._encoder.padded([tokens[index] for index in batch], device)
+            embedded, gradient = self._backward(arguments, [queries[index] for index in batch])
+            for row, (index, real) in enumerate(zip(batch, arguments["attention_mask"].bool().cpu(), strict=True)):
+                answers[index] = self._slopes(queries[index], places[index], embedded[row, real], gradient[row, real])
         return [answers[index] for index in range(len(queries))]
+
+    @cached_property
+    def _table(self) -> Tensor:
+        """The estimates are many small sums, which a GPU would spend its time waiting on."""
+        table: Tensor = self._model.get_input_embeddings().weight.detach().cpu()
+        return table
 
     def _backward(self, arguments: dict[str, Tensor], queries: Sequence[Swaps]) -> tuple[Tensor, Tensor]:
         caught: list[Tensor] = []
@@ -49,34 +49,33 @@ class EmbeddingGradients:
             return caught[-1].clone()  # some models add to it in place
 
         with self._model.get_input_embeddings().register_forward_hook(catch), torch.enable_grad():
-            logits = self._model(**arguments).logits.float()
+            with torch.autocast(self._model.device.type, self._half, enabled=self._half is not None):
+                logits = self._model(**arguments).logits.float()
             labels = torch.tensor([[query.label] for query in queries], device=logits.device)
             signs = torch.tensor([-1.0 if query.toward else 1.0 for query in queries], device=logits.device)
             margins = logits.scatter(1, labels, -torch.inf).amax(dim=1) - logits.gather(1, labels)[:, 0]
             [gradient] = torch.autograd.grad((signs * margins).sum(), caught[0])
         width = arguments["input_ids"].shape[1]  # some models pad further
-        return caught[0].detach()[:, :width], gradient[:, :width].nan_to_num(0, 0, 0)
+        return caught[0].detach()[:, :width].cpu(), gradient[:, :width].nan_to_num(0, 0, 0).cpu()
 
-    @torch.no_grad()
     def _slopes(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
         """A new word is taken to be the mean of its pieces, standing in the place of each of the old word's."""
         spans = np.array(query.spans).reshape(-1, 3)[:, None]
         inside = (places[:, 0] == spans[..., 0]) & (places[:, 1] < spans[..., 2]) & (places[:, 2] > spans[..., 1])
         weights = torch.from_numpy(inside).to(gradient)
-        with torch.autocast(gradient.device.type, enabled=False):
-            totals, now = weights @ gradient, weights @ (gradient * embedded).sum(dim=1)
+        totals, now = weights @ gradient, weights @ (gradient * embedded).sum(dim=1)
         importance = totals.abs().sum(dim=1) / weights.sum(dim=1).clamp(min=1)
         spaces = [" " * query.fields[field][:start][-1:].isspace() for field, start, _ in query.spans]
         pieces = self._tokenised(
             [space + new for space, row in zip(spaces, query.replacements, strict=True) for new in row]
         )
         counts = list(map(len, query.replacements))
-        owners = torch.from_numpy(np.repeat(np.arange(len(counts)), counts)).to(gradient.device)
-        ids = torch.tensor(list(chain.from_iterable(pieces)), dtype=torch.long, device=gradient.device)
-        starts = torch.tensor([0, *accumulate(map(len, pieces))][:-1], dtype=torch.long, device=gradient.device)
-        means = functional.embedding_bag(ids, self._model.get_input_embeddings().weight, starts, mode="mean")
+        owners = torch.from_numpy(np.repeat(np.arange(len(counts)), counts))
+        ids = torch.tensor(list(chain.from_iterable(pieces)), dtype=torch.long)
+        starts = torch.tensor([0, *accumulate(map(len, pieces))][:-1], dtype=torch.long)
+        means = functional.embedding_bag(ids, self._table, starts, mode="mean")
         gains = (means * totals[owners]).sum(dim=1) - now[owners]
-        return Slopes(importance.double().cpu().numpy(), np.split(gains.double().cpu().numpy(), np.cumsum(counts)[:-1]))
+        return Slopes(importance.double().numpy(), np.split(gains.double().numpy(), np.cumsum(counts)[:-1]))
 
     def _tokenised(self, words: Sequence[str]) -> list[list[int]]:
         if len(self._pieces) > _REMEMBERED_WORDS:

@@ -12,6 +12,7 @@ Kind = Literal["logits", "probabilities", "labels"]
 
 _SMALLEST = np.finfo(np.float64).tiny
 _DECIMALS = 4
+_FLOAT32_STEP = 6e-8
 
 
 @dataclass(frozen=True)
@@ -51,7 +52,8 @@ class Scores:
         if self.kind != "probabilities":
             return self.kind == "labels"
         runner_up = np.sort(self.values, axis=1)[:, -2]  # the top one reads 1 long before this reads 0
-        return bool(np.allclose(runner_up, runner_up.round(_DECIMALS), rtol=1e-6, atol=0))
+        rounded = runner_up.round(_DECIMALS)
+        return bool(np.allclose(runner_up, rounded, rtol=0, atol=_FLOAT32_STEP * (rounded > 0)))
 
     def __getitem__(self, rows: slice) -> "Scores":
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}

@@ -3,11 +3,7 @@
 from textward.auditing.records import ComparedRun, Comparison, Difference
 from textward.report.limits import FOR_PAPERS, own_kind, uncapped
 from textward.report.names import class_name, series
-from textward.report.wording import SURVIVAL, counted, points
-
-# A comparison holds only the attacks' names, not the settings that say what kind each is.
-_SENTENCE_LEVEL = ("paraphrase", "word-order", "append")
-_VOUCHED = ("viper", "invisible", "evasion")
+from textward.report.wording import SURVIVAL, counted, percent, points
 
 
 def comparison_caveats(comparison: Comparison) -> list[str]:
@@ -17,19 +13,32 @@ def comparison_caveats(comparison: Comparison) -> list[str]:
     if comparison.unpaired:
         aside = counted(comparison.unpaired, "example")
         sentences.append(f"The comparison sets aside {aside} that one of the models was trained on.")
-    sentences += _limits(comparison.attacks, comparison.limits)
+    if comparison.target is not None:
+        sentences.append(f"Only the answer {class_name(comparison.target)} counts as fooled.")
+    sentences += _limits(comparison)
+    sentences += _unequal_stages(comparison.runs)
+    held_out = [run.held_out.accuracy_under_attack for run in comparison.runs if run.held_out]
+    if len(held_out) == len(comparison.runs):
+        sentences.append(f"Under the held-out synonyms alone, accuracy is {', then '.join(map(percent, held_out))}.")
     if any(run.figures.errors for run in comparison.runs):
         sentences.append("Errors count as not correct.")
     return [*sentences, SURVIVAL]
 
 
-def _limits(attacks: list[str], limits: str) -> list[str]:
-    sentence_level = [name for name in attacks if name in _SENTENCE_LEVEL]
+def _unequal_stages(runs: list[ComparedRun]) -> list[str]:
+    skipped = [set(run.skipped_stages) for run in runs]
+    if uneven := sorted(set.union(*skipped) - set.intersection(*skipped)):
+        return [f"Not every model allowed the search by {series(uneven)}, so one that didn't may look a little better."]
+    return []
+
+
+def _limits(comparison: Comparison) -> list[str]:
+    attacks, limits, sentence_level = comparison.attacks, comparison.limits, comparison.sentence_level
     if sentence_level and sentence_level == attacks:
         return [uncapped(attacks)]
     sentences = [f"The runs used the {limits} limits. {FOR_PAPERS}"] if limits in ("stock", "textdefender") else []
-    if vouched := [name for name in attacks if name in _VOUCHED or name.startswith("own:")]:
-        sentences.append(own_kind(vouched))
+    if comparison.vouched:
+        sentences.append(own_kind(comparison.vouched))
     if sentence_level:
         sentences.append(f"These figures leave out {series(sentence_level)}; see each run's own report.")
     return sentences

@@ -12,6 +12,7 @@ METHODS = {
     "gradient": "A shortlist from the model's gradient",
     "greedy": "Words ranked by deleting them",
     "beam": "Several sets of edits at once, then trading edits for better ones",
+    "overshoot": "Goes past the cap to learn which edits work, then comes back",
     "hard-label": "Uses only the model's decisions",
     "sweep": "Every remaining single edit, where one word may change",
     "held-out": "The held-out synonyms alone, also tried on examples already fooled",

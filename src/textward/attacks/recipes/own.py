@@ -1,12 +1,10 @@
 """The default cascade, and its searches on their own."""
 
-from collections.abc import Sequence
 from functools import partial
 
 from textward.attacks import candidates, edit_space, rankings
-from textward.attacks.options import Options, Source
+from textward.attacks.options import Source
 from textward.attacks.recipe import Recipe, Stage
-from textward.attacks.requests import Search
 from textward.attacks.searches.beam import beam, beam_then_trades
 from textward.attacks.searches.exhaustive import exhaustive
 from textward.attacks.searches.gradient import by_gradient
@@ -15,18 +13,12 @@ from textward.attacks.searches.hard_label import hard_label
 from textward.attacks.subject import Subject
 from textward.text.word_lists import is_stop_word
 
-SHARES = {"gradient": 0.15, "greedy": 0.3, "beam": 0.75, "coarse_beam": 0.15}
-
 
 def _beam_share(subject: Subject) -> float:
-    """Scores that hardly move are left to the search that does without them."""
-    if max(subject.tried.values()) <= subject.score:
+    """Scores that hardly move are left to the searches that go past the cap."""
+    if max(subject.tried.values()) <= subject.score and subject.most_edits > 1:
         return 0.0
-    return SHARES["coarse_beam"] if subject.coarse else 1.0 if subject.most_edits == 1 else SHARES["beam"]
-
-
-def _last_resort(subject: Subject, positions: Sequence[int], options: Options) -> Search:
-    return hard_label(subject, positions, options, use_scores=subject.coarse)
+    return 0.15 if subject.coarse else 0.9 if subject.most_edits == 1 else 0.4
 
 
 def _gradient_candidates(subject: Subject, position: int) -> list[str]:
@@ -36,11 +28,19 @@ def _gradient_candidates(subject: Subject, position: int) -> list[str]:
     return [] if is_stop_word(subject.words[position].text) else list(candidates.wordnet_synonyms(subject, position))
 
 
+def _gradient_reserve(subject: Subject, position: int) -> list[str]:
+    sources = () if subject.limits.published else edit_space.COMPLETE
+    return [new for source in sources for new in source(subject, position)]
+
+
 _CASCADE = (
-    Stage("gradient", by_gradient, ("gradient",), lambda _: SHARES["gradient"]),
-    Stage("greedy", partial(ranked_greedy, ranking=rankings.by_deletion), ("scores",), lambda _: SHARES["greedy"]),
+    Stage("gradient", by_gradient, ("gradient",), lambda _: 0.25),
+    Stage("greedy", partial(ranked_greedy, ranking=rankings.by_deletion), ("scores",), lambda _: 0.4),
     Stage("beam", beam_then_trades, ("scores",), _beam_share),
-    Stage("hard-label", _last_resort, (), lambda _: 1.0),
+    Stage(
+        "overshoot", partial(hard_label, use_scores=True), ("scores",), lambda subject: 0.9 if subject.coarse else 0.7
+    ),
+    Stage("hard-label", hard_label, (), lambda _: 1.0),
 )
 _whole_space = partial(Recipe, sources=edit_space.SAMPLED, reserve=edit_space.COMPLETE, needs=())
 
@@ -54,11 +54,14 @@ RECIPES = (
         "gradient",
         "Tries only the edits that the model's gradient favours. The quickest.",
         sources=(_gradient_candidates,),
+        reserve=(_gradient_reserve,),
         search=by_gradient,
         needs=("scores", "gradient"),
     ),
     Recipe("beam", "Beam search of width 4 over every word at every step.", edit_space.SAMPLED, beam),
-    _whole_space("hard-label", "Uses only the model's decisions, so no trick with scores affects it.", search=hard_label),
+    _whole_space(
+        "hard-label", "Uses only the model's decisions, so no trick with scores affects it.", search=hard_label
+    ),
     _whole_space(
         "exhaustive",
         "Every text within --max-changed. In float32 it proves a survivor robust for that space.",

@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 from textward.attacks.requests import Edits
 from textward.text.edits import Edit
 
-_SLOTS = 8
+_SLOTS = 4
 _WORD_VARIANCE = 1.0
 _EDIT_VARIANCE = 1.0
 _LEVEL_VARIANCE = 4.0

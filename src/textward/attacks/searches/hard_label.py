@@ -26,7 +26,9 @@ _MOST_WORDS = 4096
 def hard_label(subject: Subject, positions: Sequence[int], options: Options, *, use_scores: bool = False) -> Search:
     """With `use_scores`, beating the best score so far counts as a flip does. That suits rounded scores."""
     random = np.random.default_rng(subject.random("hard-label").getrandbits(64))
-    chosen = positions if len(positions) <= _MOST_WORDS else sorted(random.choice(positions, _MOST_WORDS, replace=False))
+    chosen = (
+        positions if len(positions) <= _MOST_WORDS else sorted(random.choice(positions, _MOST_WORDS, replace=False))
+    )
     usable = [position for position in chosen if options(position)]
     if not usable:
         return "no_candidates"
@@ -48,7 +50,9 @@ def hard_label(subject: Subject, positions: Sequence[int], options: Options, *, 
             bar = scored.values.max()
             beliefs.forget_level()
         sizes = np.clip(np.rint(size * random.lognormal(0, 0.25, _BEYOND)), cap + 1, len(usable)).astype(int)
-        beyond = [edits for edits in dict.fromkeys(beliefs.draw(sizes.tolist())) if edits not in seen and len(edits) > cap]
+        beyond = [
+            edits for edits in dict.fromkeys(beliefs.draw(sizes.tolist())) if edits not in seen and len(edits) > cap
+        ]
         if not within and not beyond:
             return "exhausted"
         seen.update(beyond)

@@ -15,7 +15,7 @@ def values_of(subject: Subject, candidates: Sequence[Edits]) -> Steps[Floats]:
     """Scores the untried among candidates whose edits are sorted, and proposes any that seem to succeed."""
     if new := [edits for edits in dict.fromkeys(candidates) if edits not in subject.tried]:
         scored: Scored = yield Score(new)
-        yield from propose_promising(new, scored)
+        yield from propose_promising(new, scored, preference=[-len(edits) for edits in new])
     return np.array([subject.tried.get(edits, -np.inf) for edits in candidates])
 
 

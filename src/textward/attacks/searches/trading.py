@@ -40,7 +40,10 @@ def trade(
             if not more:
                 spent.add((position, context))
         values = yield from champions.contest(entries)
-        better = sorted((p for p, _ in open_slots if champions.hopes.get(p, -np.inf) > subject.tried[best]), key=lambda p: -champions.hopes[p])
+        better = sorted(
+            (p for p, _ in open_slots if champions.hopes.get(p, -np.inf) > subject.tried[best]),
+            key=lambda p: -champions.hopes[p],
+        )
         if not better:
             idle += 1
             continue
