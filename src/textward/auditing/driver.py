@@ -1,0 +1,68 @@
+"""Running one search on one example: answering its requests until it ends, succeeds or runs out of queries."""
+
+from collections.abc import Callable
+from typing import Any
+
+from textward.attacks.edit_space import COMPLETE
+from textward.attacks.recipe import Recipe
+from textward.attacks.requests import Gradient, Propose, Score, Search
+from textward.attacks.subject import Subject
+from textward.auditing.oracle import Jobs, Oracle
+from textward.auditing.plan import Plan
+from textward.auditing.scheduler import Job
+from textward.auditing.scoring import Scorer
+from textward.auditing.verifier import Success, Verifier
+
+
+class Driver:
+    def __init__(self, plan: Plan, oracle: Oracle, subject: Subject) -> None:
+        self._plan = plan
+        self._oracle = oracle
+        self._subject = subject
+        self.scorer = Scorer(oracle, subject, plan.tolerance)
+        self.verifier = Verifier(plan, oracle, subject, self.scorer)
+        self.spent: dict[str, int] = {}
+        """Queries, by "attack" or "attack/stage"."""
+
+    def drive(self, recipe: Recipe, start: Callable[[], Search], account: str, allowance: int) -> Jobs[Any]:
+        """A success, or why the search ended."""
+        oracle, subject, before = self._oracle, self._subject, self._oracle.queries
+        oracle.allowance, oracle.cut = allowance, False
+        subject.budget = oracle.left // subject.draws
+        outcome = yield from self._answer_requests(recipe, start())
+        self.spent[account] = self.spent.get(account, 0) + oracle.queries - before
+        if isinstance(outcome, Success):
+            return outcome
+        return "budget" if oracle.cut else "proven" if outcome == "tried_all" and self._is_exact(recipe) else outcome
+
+    def _answer_requests(self, recipe: Recipe, search: Search) -> Jobs[Success | str]:
+        oracle = self._oracle
+        answer: Any = None
+        while True:
+            try:
+                request = search.send(answer)
+            except StopIteration as ended:
+                return str(ended.value)
+            answer = None
+            if isinstance(request, Propose):
+                if success := (yield from self.verifier.verify(recipe, request.edits)):
+                    return success
+            elif oracle.cut:  # the answer that was cut short has been passed on, and its best proposed
+                return "budget"
+            elif isinstance(request, Score):
+                answer = yield from self.scorer.score(request, by_words=not recipe.sentence_rule)
+            elif isinstance(request, Gradient):
+                if oracle.left <= self._subject.kept_queries + 1:  # no query would be left to try an edit
+                    oracle.cut = True
+                    return "budget"
+                answer = yield from oracle.slopes(self._subject, request)
+            else:
+                answer = (yield Job(request.aid, request.inputs, oracle.characters)) if request.inputs else []
+
+    def _is_exact(self, recipe: Recipe) -> bool:
+        """Whether the space was the complete one, and every answer the model's own, on a text that it read whole."""
+        plan, subject, verifier = self._plan, self._subject, self.verifier
+        if recipe.reserve != COMPLETE or plan.limits.most_candidates or plan.limits.published:
+            return False
+        random = self._oracle.noise or verifier.saw_noise
+        return not (plan.tolerance or random or verifier.saw_tie or len(subject.seen) < len(subject.words))
