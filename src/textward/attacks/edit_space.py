@@ -29,7 +29,7 @@ def some_typing_errors(subject: Subject, position: int) -> Sequence[str]:
 
     def slips(index: int) -> list[str]:
         before, letter, after = word[:index], word[index], word[index + 1 :]
-        key = _like(letter, random.choice(nearby_keys(letter.lower()) or _keys(word)))
+        key = _like(letter, random.choice(nearby_keys(letter.lower()) or word[:LONGEST_WORD].lower()))
         return [before + after, swapped(word, index), before + key + after, before + letter + key + after]
 
     random.shuffle(letters)

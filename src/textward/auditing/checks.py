@@ -14,8 +14,8 @@ _REPAIRED_BY = 0.25  # how much accuracy renaming the classes must gain to be su
 _NOTED = {
     "few_candidates": (
         0.2,
-        "The attacks had few replacements, or no synonyms, for the words of {count} attacked texts, so the model may "
-        "look more robust than it is. The built-in synonyms are English; give others with --synonyms.",
+        "The attacks had few edits, or no synonyms, to offer for {count} attacked texts, so the model may look more "
+        "robust than it is. The built-in tables are English; for another language, give synonyms with --synonyms.",
     ),
     "saturated_scores": (
         0.05,

@@ -14,7 +14,6 @@ METHODS = {
     "beam": "Several sets of edits at once, then trading edits for better ones",
     "overshoot": "Goes past the cap to learn which edits work, then comes back",
     "hard-label": "Uses only the model's decisions",
-    "sweep": "Every remaining single edit, where one word may change",
     "held-out": "The held-out synonyms alone, also tried on examples already fooled",
     "shrinking": "Fools no more examples; makes successes smaller",
     "exhaustive": "Every text of the edit space",

@@ -29,7 +29,7 @@ def apply_edits(fields: Fields, edits: Iterable[Edit]) -> Fields:
 
 
 def moved_spans(spans: Iterable[tuple[int, int, int]], edits: Iterable[Edit]) -> list[tuple[int, int, int]]:
-    """Where each (field, start, end) of the original lies once `edits` are applied. An edited span holds its new text."""
+    """Where each (field, start, end) of the original lies after `edits`. An edited span holds its new text."""
     ordered = sorted(edits)
     growth = [0, *accumulate(len(new) - (end - start) for _, start, end, new in ordered)]
 

@@ -58,17 +58,9 @@ class Champions:
 
     def _queue(self, position: int, dig: bool) -> Iterator[Edit]:
         """Once round, from where the last call stopped."""
-        first = self._options(position)
-        start = self._turn[position]
-        if not dig:
-            for turn in range(start, start + len(first)):
-                self._turn[position] = (turn + 1) % len(first)
-                yield first[turn % len(first)]
-            return
-        for turn in range(start, len(first)):
-            self._turn[position] = turn + 1
-            yield first[turn]
-        whole = [*first, *self._options.further(position)]
-        for turn in (*range(max(start, len(first)), len(whole)), *range(start)):
-            self._turn[position] = turn + 1
-            yield whole[turn]
+        start, end = self._turn[position], None if dig else len(self._options(position))
+        for low, high in ((start, end), (0, min(start, end or start))):
+            edits = islice(self._options.every(position, low), None if high is None else max(0, high - low))
+            for turn, edit in enumerate(edits, low + 1):
+                self._turn[position] = turn
+                yield edit

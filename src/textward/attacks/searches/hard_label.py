@@ -5,7 +5,7 @@ about half of its texts flip, learns there which edits do the work, and comes ba
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, islice
+from itertools import chain, cycle, islice
 
 import numpy as np
 
@@ -32,8 +32,8 @@ def hard_label(subject: Subject, positions: Sequence[int], options: Options, *, 
     usable = [position for position in chosen if options(position)]
     if not usable:
         return "no_candidates"
-    beliefs = Beliefs([_endless(options, position) for position in usable], random)
-    unused = {position: _all(options, position) for position in usable}
+    beliefs = Beliefs([_endless(subject, options, position) for position in usable], random)
+    unused = {position: options.every(position) for position in usable}
     cap = min(subject.most_edits, len(usable))
     size, bar, seen = float(cap + 1), max(subject.tried.values()), set[Edits]()
     while True:
@@ -63,16 +63,10 @@ def hard_label(subject: Subject, positions: Sequence[int], options: Options, *, 
             size = float(np.clip(size * np.exp(_AIM - hits.mean()), cap, len(usable)))
 
 
-def _all(options: Options, position: int) -> Iterator[Edit]:
-    yield from options(position)
-    yield from options.further(position)
-
-
-def _endless(options: Options, position: int) -> Iterator[Edit]:
+def _endless(subject: Subject, options: Options, position: int) -> Iterator[Edit]:
+    """Mixed, so that a word's first few hold more than synonyms."""
     first = options(position)
-    while True:
-        yield from sorted(first, key=lambda edit: hash((len(edit.new), *map(ord, edit.new))))
-        yield from options.further(position)
+    return cycle(chain(subject.random(position).sample(first, len(first)), options.every(position, len(first))))
 
 
 def _untried(subject: Subject, drawn: Sequence[Edits], unused: dict[int, Iterator[Edit]]) -> list[Edits]:

@@ -32,7 +32,7 @@ def shrink(subject: Subject, positions: Sequence[int], options: Options, edits: 
         yield Propose(smaller)
     if trades and shorter[order[0]] in subject.tried:
         champions = Champions(subject, options)
-        champions.hopes = {position: -np.inf for position in positions} | champions.hopes
+        champions.hopes = dict.fromkeys(positions, -np.inf)
         champions.hopes |= dict.fromkeys(map(subject.position, edits), np.inf)
         yield from trade(subject, positions, champions, shorter[order[0]], len(edits) - 1, trades)
     return "exhausted"
