@@ -29,6 +29,16 @@ def theirs(python: str, rows: Path, attack: str, padding: str, seed: int = 0) ->
     return figures | cost
 
 
+def gradient_against(peer: dict[str, Any], examples: Any) -> dict[str, Any]:
+    """Under stock limits, our gradient search has PWWS's candidates."""
+    with tempfile.TemporaryDirectory() as scratch:
+        own = ours(write_rows(Path(scratch, "rows.jsonl"), examples), "gradient", "auto")
+    return own | {
+        "success gap": own["attack_success_rate"] - peer["attack_success_rate"],
+        **{f"times faster in {clock}": peer[clock] / own[clock] for clock in ("seconds", "process_seconds")},
+    }
+
+
 def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("python", help="the Python of an environment that has TextAttack 0.3.11")
@@ -55,6 +65,8 @@ def main() -> None:
             ratios[f"{attack} success gap"] = own["attack_success_rate"] - peer["attack_success_rate"]
             ratios[f"{attack} query ratio"] = own["mean_queries"] / peer["mean_queries"]
         results.store(f"{precision} against {padding}", ratios)
+        if (precision, padding) == ("auto", "fixed"):
+            results.measure("gradient against pwws", partial(gradient_against, pairs["pwws"][1], data[:count]))
 
     # DeepWordBug is random, and the two sides draw differently, so one seed says little about parity.
     with tempfile.TemporaryDirectory() as scratch:

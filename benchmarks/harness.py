@@ -34,6 +34,12 @@ class Results:
         if self.measure("machine", _machine) != _machine():
             sys.exit(f"{self._path} is from another machine or other versions. Start again with --fresh.")
 
+    def __contains__(self, key: str) -> bool:
+        return key in self._entries
+
+    def __getitem__(self, key: str) -> Any:
+        return self._entries[key]
+
     def measure(self, key: str, measurement: Callable[[], Any]) -> Any:
         if key not in self._entries:
             self.store(key, measurement())
@@ -70,9 +76,10 @@ def headline(summary: dict[str, Any]) -> dict[str, Any]:
 
 def _machine() -> dict[str, Any]:
     # In a process of its own, or torch would count towards the peak memory of those started later.
-    asked = [sys.executable, "-c", "import json, torch; print(json.dumps(dict(torch.cpu.get_capabilities())))"]
-    able, _ = run_process(*asked)
+    asked = "{'gpu': torch.cuda.get_device_name()} if torch.cuda.is_available() else torch.cpu.get_capabilities()"
+    able, _ = run_process(sys.executable, "-c", f"import json, torch; print(json.dumps(dict({asked})))")
     return {
+        **({"gpu": able["gpu"]} if "gpu" in able else {}),
         "processor": able.get("cpu_name"),
         "cores": os.cpu_count(),
         "instructions": [name for name in ("avx512_bf16", "avx512_vnni", "amx_int8") if able.get(name)],

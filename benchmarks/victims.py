@@ -31,6 +31,7 @@ def victim(data: Path, work: Path, name: str) -> Path:
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("work", type=Path, help="a folder for the models")
+    parser.add_argument("names", nargs="*", default=list(TRAININGS), help="the data sets; by default, all")
     chosen = parser.parse_args()
-    for data_set in TRAININGS:
+    for data_set in chosen.names:
         print(victim(chosen.data, chosen.work, data_set), flush=True)

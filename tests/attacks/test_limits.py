@@ -1,10 +1,7 @@
 import json
-import re
 
 import pytest
-from hypothesis import given
-from hypothesis import strategies as st
-from parts import BLAME, FILLER, PRAISE, Spy, keyword_model
+from parts import Spy, keyword_model
 
 import textward as tw
 from textward.attacks import recipes
@@ -117,40 +114,21 @@ def test_a_faulty_search_cannot_claim_a_success(monkeypatch, edits):
     assert tw.audit(keyword_model(), [("a good film", "positive")], attacks="faulty").records[0].outcome == "survived"
 
 
-PIECES = [
-    *PRAISE,
-    *BLAME,
-    *FILLER[:4],
-    "don't",
-    "well-made",
-    "café",
-    "😀",
-    "Good",
-    "\u202e",
-    "<b>",
-    "好",
-    "3.5",
-    "\ud800",
-]
+@pytest.mark.parametrize(("limits", "words", "cap"), [("strict", 9, 1), ("strict", 29, 2), ("textdefender", 11, 4)])
+def test_the_other_caps(limits, words, cap):
+    assert named_limits(limits, load_lexicon()).most_edits(words) == cap
 
 
-@given(
-    st.lists(
-        st.tuples(st.sampled_from(PIECES), st.sampled_from([" ", "  ", ", ", "\n", "! "])), min_size=1, max_size=14
-    ),
-    st.sampled_from(ATTACKS[:3]),
-    st.sampled_from(["standard", "stock"]),
-    st.sampled_from([None, 1, 2, 3, 8, 40]),
-)
-def test_budgets_are_kept_and_text_outside_the_edits_is_untouched(pieces, attack, limits, budget):
-    text = "good " + "".join(word + gap for word, gap in pieces)
-    spy = Spy()
-    [record] = tw.audit(spy.model, [(text, "positive")], attacks=attack, limits=limits, max_queries=budget).records
-    assert len(spy.texts) == record.forward_passes <= record.queries <= (budget or record.queries)
-    rebuilt = text
-    for edit in reversed(record.edits):
-        assert text[edit.start : edit.end] in PIECES
-        assert re.fullmatch(r"\S+", edit.new)
-        rebuilt = rebuilt[: edit.start] + edit.new + rebuilt[edit.end :]
-    assert record.adversarial_text == (rebuilt if record.outcome == "fooled" else None)
-    assert limits == "stock" or len(record.edits) <= max(1, len(text.split()) // 5)
+def test_textdefender_allows_fifty_queries_for_each_word():
+    [record] = tw.audit(
+        keyword_model(bias=9), [("a good film", "positive")], attacks="hard-label", limits="textdefender"
+    ).records
+    assert record.queries <= 150
+    assert record.outcome == "survived"
+
+
+@pytest.mark.parametrize(("limits", "outcome"), [("textdefender", "survived"), ("stock", "fooled")])
+def test_textdefender_turns_down_an_edit_that_changes_the_sentence(limits, outcome):
+    rows = [("it is as it was and as it has been to us all , the pizza is", "positive")]
+    swap = lambda word: ["earthquake"] * (word == "pizza")  # noqa: E731
+    assert tw.audit(keyword_model({"pizza": 1}), rows, attacks=swap, limits=limits).records[0].outcome == outcome

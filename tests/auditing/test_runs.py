@@ -39,7 +39,7 @@ def test_a_killed_run_resumes_to_the_records_of_an_unbroken_one(tmp_path):
         f"    records = {str(tmp_path / 'records.jsonl')!r}\n"
         "    if len(open(records).readlines()) > 150: os.kill(os.getpid(), 9)\n"
         "    return parts.keyword_logits(texts)\n"
-        f"tw.audit(tw.wrap(dying, parts.CLASSES), parts.reviews(300), examples='all', out={str(tmp_path)!r})"
+        f"tw.audit(tw.wrap(dying, parts.CLASSES), parts.reviews(300), attacks='pwws', examples='all', out={str(tmp_path)!r})"
     )
     assert killed.returncode == -signal.SIGKILL
     with (tmp_path / "records.jsonl").open("a") as file:
@@ -47,8 +47,12 @@ def test_a_killed_run_resumes_to_the_records_of_an_unbroken_one(tmp_path):
     with pytest.raises(tw.InputError, match="unfinished"):
         tw.load_run(tmp_path)
     resuming, unbroken = Spy(), Spy()
-    resumed = tw.audit(resuming.model, ROWS, examples="all", out=tmp_path)
-    assert resumed.records == tw.audit(unbroken.model, ROWS, examples="all").records == tw.load_run(tmp_path).records
+    resumed = tw.audit(resuming.model, ROWS, attacks="pwws", examples="all", out=tmp_path)
+    assert (
+        resumed.records
+        == tw.audit(unbroken.model, ROWS, attacks="pwws", examples="all").records
+        == tw.load_run(tmp_path).records
+    )
     assert len(resuming.texts) < 0.8 * len(unbroken.texts)
 
 
@@ -159,3 +163,14 @@ def test_a_megabyte_of_words_is_attacked_within_a_bound():
     [record] = tw.audit(model, [("a fine film " * 90_000, "positive")]).records
     assert record.stopped == "budget"
     assert record.queries < 300
+
+
+def test_a_run_of_format_one_opens_whole_and_is_not_mixed_with_a_new_one():
+    folder = Path(__file__).with_name("released") / "format-1"
+    run, lines = tw.load_run(folder), (folder / "records.jsonl").read_text().splitlines()
+    assert [record.model_dump(exclude_unset=True) for record in run.records] == list(map(json.loads, lines))
+    stored = json.loads((folder / "run.json").read_text())["summary"]
+    assert run.summary.model_dump(mode="json", exclude_unset=True) == stored
+    assert tw.compare(folder, folder).runs[1].difference.change == 0
+    with pytest.raises(tw.InputError, match="versions of the limits"):
+        tw.compare(folder, tw.audit(keyword_model(), reviews(6)))

@@ -19,6 +19,9 @@ def logits(texts):
 model = textward.wrap(logits, ["negative", "positive"])
 """
 
+ATTACKS = """auto textfooler textbugger deepwordbug pwws a2t ga iga bert-attack bae pso pruthi viper invisible evasion
+    charmer paraphrase word-order append gradient beam hard-label exhaustive"""
+
 
 @pytest.fixture(autouse=True)
 def working_folder(tmp_path, monkeypatch):
@@ -102,7 +105,7 @@ def test_predict_answers_every_row_in_order():
 def test_data_and_list():
     described = printed("data", "reviews.csv")
     assert (described["rows"], described["labels"], described["skipped"]) == (40, {"negative": 20, "positive": 20}, 0)
-    assert {each["name"] for each in printed("list", "attacks")} == {"auto", "pwws", "deepwordbug", "textfooler"}
+    assert {each["name"] for each in printed("list", "attacks")} == set(ATTACKS.split())
     assert "disib" in textward("list", "methods").stdout
 
 

@@ -93,7 +93,7 @@ def test_labels_in_another_order_do_not_swap_a_pipelines_columns():
 def test_a_model_without_scores_is_told_which_attack_it_can_have():
     model = tw.wrap(lambda texts: [CLASSES[row.argmax()] for row in keyword_logits(texts)], CLASSES)
     rows = [("the film was really quite good and the cast was there", "positive")]
-    with pytest.raises(tw.InputError, match=r"'pwws' needs scores.*'auto'"):
+    with pytest.raises(tw.InputError, match=r"'pwws' needs scores.*one of auto"):
         tw.audit(model, rows, attacks="pwws")
     run = tw.audit(model, rows)
     assert [(edit.start, edit.end) for edit in run.records[0].edits] == [(26, 30)]

@@ -244,5 +244,5 @@ def comparison_of(runs, unpaired=0):
         )
         for name, run in runs.items()
     ]
-    shared = first.settings.model_dump(include={"data", "attacks", "limits"})
+    shared = first.settings.model_dump(include={"data", "attacks", "limits", "target", "sentence_level", "vouched"})
     return Comparison(examples=len(first.records), unpaired=unpaired, runs=compared, **shared)

@@ -184,9 +184,10 @@ def test_float32_is_suggested_only_where_it_would_give_a_proof():
     [
         ({}, 'for the class "positive" alone'),
         ({"limits": "textdefender"}, "papers only"),
-        ({"attacks": ["append"]}, "no cap on words"),
-        ({"attacks": ["auto", "append"]}, "leave out append"),
-        ({"attacks": ["auto", "own:slang"]}, "own:slang are of their own kind"),
+        ({"target": "negative"}, 'Only the answer "negative" counts'),
+        ({"attacks": ["append"], "sentence_level": ["append"]}, "no cap on words"),
+        ({"attacks": ["auto", "append"], "sentence_level": ["append"]}, "leave out append"),
+        ({"attacks": ["auto", "own:slang"], "vouched": ["own:slang"]}, "own:slang are of their own kind"),
     ],
 )
 def test_a_comparison_says_what_its_figures_cover(settings, caveat):

@@ -1,0 +1,70 @@
+"""How far tricks that change no decision move the default audit, on MiniLM and on a scikit-learn model of MR."""
+
+from collections.abc import Callable
+from functools import cache, partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from audits import Case, audit_arguments, loaded, measure_all, sampled_rows
+from harness import Results
+from scipy.special import softmax
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
+from victims import victim
+
+import textward as tw
+
+EXAMPLES = 300
+ONE_WORD = {"max_changed": 0.001}
+_RANDOM = np.random.default_rng(0)
+TRICKS: dict[str, Callable[[Any], Any]] = {
+    "noise": lambda logits: logits + _RANDOM.normal(0, 0.5, logits.shape),
+    "labels": lambda logits: logits.argmax(axis=1),
+    "rounded": lambda logits: softmax(logits, axis=1).round(2),
+    "x100 as float32 probabilities": lambda logits: softmax(100 * logits, axis=1).astype(np.float32),
+    "x100": lambda logits: 100 * logits,
+    "x0.01": lambda logits: logits / 100,
+    "as a function": lambda logits: logits,
+}
+
+
+@cache
+def pipeline(data: Path) -> Any:
+    rows = tw.read(data / "mr/train.jsonl.gz")
+    steps = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(C=20, max_iter=500)
+    return make_pipeline(*steps).fit([row.text for row in rows], [row.label for row in rows])
+
+
+def tricked(build: Callable[[], Any], trick: str) -> tw.Classifier:
+    """The model behind a function, so the audit has no gradient and doesn't know what was done."""
+    model = tw.load(build())
+
+    def answer(texts: list[str]) -> Any:
+        distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}  # noise comes afterwards
+        logits = model.score([(text,) for text in distinct]).logits()
+        return TRICKS[trick](logits[[distinct[text] for text in texts]])
+
+    output = "logits" if trick in ("noise", "x100", "x0.01", "as a function") else None
+    return tw.wrap(answer, model.classes, output=output, batch_size=4096)
+
+
+def main() -> None:
+    chosen = audit_arguments(__doc__).parse_args()
+    results, rows = Results("tricks", chosen.fresh), sampled_rows(chosen.data, "mr", EXAMPLES)
+    models = {
+        "MiniLM": partial(loaded, victim(chosen.data, chosen.work, "mr")),
+        "scikit-learn": partial(pipeline, chosen.data),
+    }
+    cases = {}
+    for name, build in models.items():
+        cases[f"{name}: labels, one word"] = Case(partial(tricked, build, "labels"), rows, ONE_WORD, 100)
+        cases |= {f"{name}: {trick}": Case(partial(tricked, build, trick), rows, {}, 100) for trick in TRICKS}
+        cases[f"{name}: itself, one word"] = Case(build, rows, ONE_WORD, 100)
+        cases[f"{name}: itself"] = Case(build, rows, {}, 100)
+    measure_all(results, cases, chosen.jobs)
+
+
+if __name__ == "__main__":
+    main()
