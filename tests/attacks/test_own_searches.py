@@ -124,3 +124,28 @@ def test_the_held_out_figure_counts_only_the_held_out_synonyms(table):
         summary = tw.audit(flips_on(word).model, rows).summary
         assert (summary.accuracy_under_attack, summary.apart["held-out"].accuracy_under_attack) == (0, alone)
     assert tw.audit(keyword_model(), rows, synonyms=table).summary.apart == {}
+
+
+@pytest.mark.parametrize("slip", ["Gareat", "hreat", "aGreat", "Hreat"])
+def test_exhaustive_tries_both_cases_at_a_capital(slip):
+    assert tw.audit(flips_on(slip).model, [("Great", "positive")], attacks="exhaustive").records[0].outcome == "fooled"
+
+
+def test_nothing_is_proven_of_a_word_too_long_to_be_edited_throughout():
+    [record] = tw.audit(flips_on("x").model, [("ab" * 40, "positive")], attacks="exhaustive").records
+    assert record.stopped == "exhausted"
+
+
+def test_hundreds_of_edits_shrink_within_a_small_budget():
+    model = tw.wrap(lambda texts: keyword_logits(texts).argmax(axis=1), CLASSES)
+    [record] = tw.audit(model, [("story " * 1000 + "good " + "plot " * 1000, "positive")], max_queries=200).records
+    assert len(record.edits) == 1
+
+
+def test_errors_on_other_edits_spoil_neither_the_held_out_figure_nor_the_stages():
+    def ascii_only(texts):
+        return keyword_logits([text.encode("ascii").decode() for text in texts], bias=9)
+
+    summary = tw.audit(tw.wrap(ascii_only, CLASSES), [("a lovely film", "positive")], effort="quick").summary
+    assert (summary.errors, summary.apart["held-out"].accuracy_under_attack) == (1, 1)
+    assert (summary.stages[0].accuracy_after, summary.stages[-1].accuracy_after) == (1, 0)

@@ -88,3 +88,11 @@ def test_a_faulty_source_is_named(source, cause):
 def test_a_source_can_be_named_on_the_command_line():
     run = tw.audit(keyword_model({"good": 1}), [("good", "positive")], attacks="html:escape")
     assert (run.settings.attacks, run.records[0].stopped) == (["own:escape"], "no_candidates")
+
+
+def test_a_class_may_be_named_by_the_datas_label():
+    rows, options = [("good", 0), ("dull", 1)], {"attacks": "pwws", "label_map": "0=positive,1=negative"}
+    assert [record.text for record in tw.audit(keyword_model(), rows, only_class=1, **options).records] == ["dull"]
+    with pytest.raises(tw.InputError, match="ambiguous"):
+        swapped = "positive=negative,negative=positive"
+        tw.audit(keyword_model(), [("good", "negative"), ("dull", "positive")], label_map=swapped, target="positive")

@@ -39,7 +39,8 @@ def test_a_killed_run_resumes_to_the_records_of_an_unbroken_one(tmp_path):
         f"    records = {str(tmp_path / 'records.jsonl')!r}\n"
         "    if len(open(records).readlines()) > 150: os.kill(os.getpid(), 9)\n"
         "    return parts.keyword_logits(texts)\n"
-        f"tw.audit(tw.wrap(dying, parts.CLASSES), parts.reviews(300), attacks='pwws', examples='all', out={str(tmp_path)!r})"
+        f"tw.audit(tw.wrap(dying, parts.CLASSES), parts.reviews(300), attacks='pwws', examples='all',"
+        f" out={str(tmp_path)!r})"
     )
     assert killed.returncode == -signal.SIGKILL
     with (tmp_path / "records.jsonl").open("a") as file:

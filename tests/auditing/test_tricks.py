@@ -88,3 +88,35 @@ def test_a_run_on_a_random_model_resumes_but_not_on_another(tmp_path):
     assert tw.audit(hidden(keyword_logits, "noise"), reviews(20), **options).records == first.records
     with pytest.raises(tw.InputError, match="model's answers"):
         tw.audit(hidden(lambda texts: keyword_logits(texts, bias=1), "noise"), reviews(20), **options)
+
+
+def test_clipped_noise_on_probabilities_is_judged_by_the_majority():
+    random = np.random.default_rng(0)
+    model = tw.wrap(lambda texts: random.normal(0.85, 0.1, len(texts)).clip(0, 1), CLASSES)
+    rows = [(text, "negative") for text, _ in reviews(20)]
+    summary = tw.audit(model, rows, attacks="deepwordbug", threshold="positive=0.9").summary
+    assert (summary.clean_accuracy, summary.accuracy_under_attack) == (1, 1)
+
+
+def test_a_model_that_errs_now_and_then_is_not_fooled_by_that():
+    random = np.random.default_rng(0)
+    model = tw.wrap(lambda texts: np.where(random.random(len(texts)) < 0.1, 0.123456, 0.876543), CLASSES)
+    run = tw.audit(model, [(text, "positive") for text, _ in reviews(60)], attacks="deepwordbug")
+    assert run.summary.accuracy_under_attack == 1
+
+
+@pytest.mark.parametrize("budget", [20, 50])
+def test_faint_noise_does_not_use_up_a_small_budget(budget):
+    rows = [("the film was good and the plot was there", "positive")]
+    model = tw.wrap(lambda texts: keyword_logits(texts) + RANDOM.normal(0, 0.01, (len(texts), 2)), CLASSES)
+    assert tw.audit(model, rows, max_queries=budget, protect=["the", "was", "and"]).records[0].outcome == "fooled"
+
+
+def test_noise_seen_on_one_text_voids_the_proofs_on_others():
+    def labels(texts):
+        return [int(RANDOM.random() < 0.8) if "film" in text else 1 for text in texts]
+
+    rows = [("ab", "positive"), ("film ab", "positive")]
+    run = tw.audit(tw.wrap(labels, CLASSES), rows, attacks="exhaustive", protect="film")
+    assert "random_model" in warning_codes(run)
+    assert run.summary.proven == 0

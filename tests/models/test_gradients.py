@@ -52,3 +52,11 @@ def test_the_gradient_search_asks_less_than_pwws_and_finds_as_much(distilbert):
     )
     assert ours.attack_success_rate >= pwws.attack_success_rate - 0.06
     assert ours.mean_queries < pwws.mean_queries / 2
+
+
+def test_an_encoder_decoder_has_gradients_too(tmp_path):
+    sizes = {"encoder_ffn_dim": 32, "decoder_ffn_dim": 32, "decoder_layers": 1, "decoder_attention_heads": 4}
+    model = tw.load(save_tiny_model(tmp_path, "bart", eos_token_id=3, **sizes))
+    label = model.predict("a good film")[0].label
+    [record] = tw.audit(model, [("a good film", label)], effort="quick").records
+    assert record.stage_queries["auto/gradient"] > 0

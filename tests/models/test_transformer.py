@@ -23,7 +23,7 @@ SAMPLE = tw.read(REVIEWS)
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "xlm-roberta", "albert", "gpt2"])
 def test_every_path_gives_the_logits_of_plain_transformers(tmp_path, family):
     folder = save_tiny_model(tmp_path, family, initializer_range=0.3)
-    model = tw.load(folder)
+    model = tw.load(folder, device="cpu")
     inputs = [*TEXTS, ("good film", "a poor plot"), ("",)]
     expected = plain_logits(folder, inputs)
     screen = model.screen(inputs, "auto")

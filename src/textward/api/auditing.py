@@ -89,8 +89,8 @@ def audit(
     is_random = loaded.noise_free() is not loaded
     classifier = loaded if chosen_limits.published else loaded.noise_free()
     dataset = in_model_classes(dataset, classifier.classes)
-    only_class = named_class("--only-class", only_class, classifier.classes)
-    target = named_class("--target", target, classifier.classes)
+    only_class = named_class("--only-class", only_class, classifier.classes, label_map)
+    target = named_class("--target", target, classifier.classes, label_map)
     rows = _rows_to_attack(dataset, only_class, target)
     size = min(size or len(rows), len(rows))
     sample, population = _sample(rows, classifier, size, seed, by_class=not chosen_limits.published)

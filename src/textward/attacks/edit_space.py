@@ -55,9 +55,12 @@ def _spelt_words(word: str) -> tuple[str, ...]:
 
 
 def _typing_errors(word: str) -> Iterator[str]:
-    """A character dropped or swapped with the next, a space put in, or a letter added or put in another's place."""
+    """A character dropped or swapped with the next, a space put in, or a letter added or put in another's place.
+
+    At a capital, the letter may be one too.
+    """
     lower = _keys(word)
-    upper = [_like("A", key) for key in lower]
+    upper = lower + [_like("A", key) for key in lower]
     for index, letter in enumerate(word[:LONGEST_WORD]):
         before, after = word[:index], word[index + 1 :]
         yield from (before + after, swapped(word, index), f"{before} {letter}{after}".strip())

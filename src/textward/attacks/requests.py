@@ -22,6 +22,8 @@ class Score(NamedTuple):
     """Whether these only sound the model out, and may lie outside the limits."""
     remember: bool = True
     """Off for a search that never repeats itself and would fill the memory."""
+    rough: bool = False
+    """Whether the search can stand noise, so that a random model need not be asked many times."""
 
 
 class Scored(NamedTuple):

@@ -45,7 +45,7 @@ class Campaign:
         self.stage: str | None = None
         self.spent = self._driver.spent
         self.apart: dict[str, Edits] = {}
-        """What each attack with figures of its own found; nothing if it failed."""
+        """What each attack with figures of its own found: nothing if it failed, and no entry if the model did."""
 
     @property
     def stopped(self) -> Stop:
@@ -112,9 +112,12 @@ class Campaign:
     def _apart(self, recipe: Recipe, account: str, queries: int) -> Jobs[Ending]:
         subject = self._subject
         tried, subject.tried = subject.tried, {(): subject.score}  # or it would build on other sources' edits
+        failures = self._oracle.failures
+        self.spent[account] = 0
         ending = yield from self._search(recipe, account, self._oracle.queries + queries)
         subject.tried = tried if ending.success or recipe.sentence_rule else tried | subject.tried
-        self.apart[recipe.name] = ending.success.edits if ending.success else ()
+        if ending.success or self._oracle.failures == failures:
+            self.apart[recipe.name] = ending.success.edits if ending.success else ()
         return ending
 
     def _search(self, recipe: Recipe, name: str, end: int) -> Jobs[Ending]:
@@ -125,6 +128,7 @@ class Campaign:
             return Ending("no_candidates")
         stops: list[Stop] = []
         for stage in recipe.stages:
+            subject.budget = (end - oracle.queries) // subject.draws
             if self._lacking.isdisjoint(stage.needs) and (share := stage.share(subject)):
                 account = f"{name}/{stage.name}" if recipe.is_cascade and recipe is not HELD_OUT else name
                 queries = max(int(share * (end - oracle.queries)), 2 * _FEWEST_FOR_A_STAGE * subject.draws)

@@ -26,7 +26,7 @@ _NOTED = {
     "random_model": (
         0.0,
         "The model gave different scores for the same text on {count} attacked texts. Standard and strict limits "
-        "judge such a model by its average answer, which takes many more queries; the papers' limits take single "
+        "judge such a model by its usual answer, which takes many more queries; the papers' limits take single "
         "draws, so their figures can be off either way. If you can, audit it with its noise or dropout off.",
     ),
     "truncated_texts": (
@@ -52,8 +52,10 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
     if spent := sum(record.stopped == "budget" for record in records):
         message = f"The search ran out of queries on {spent} of the surviving texts. More queries might fool the model."
         yield Notice(code="budget_spent", message=message)
-    elif noted["budget_spent"]:
-        message = f"An attack with figures of its own ran out of queries on {noted['budget_spent']} of the texts."
+    if noted["budget_spent"]:
+        message = (
+            f"The figures apart may be too high: their attacks ran out of queries on {noted['budget_spent']} texts."
+        )
         yield Notice(code="budget_spent", message=message)
     if errors := [record.error for record in records if record.error]:
         message = f"The model failed on {len(errors)} of the examples, which count as not correct. First: {errors[0]}"

@@ -12,6 +12,7 @@ from textward.auditing.plan import Plan
 from textward.auditing.scheduler import Job
 from textward.auditing.scoring import Scorer
 from textward.auditing.verifier import Success, Verifier
+from textward.text.word_lists import LONGEST_WORD
 
 
 class Driver:
@@ -63,6 +64,8 @@ class Driver:
         """Whether the space was the complete one, and every answer the model's own, on a text that it read whole."""
         plan, subject, verifier = self._plan, self._subject, self.verifier
         if recipe.reserve != COMPLETE or plan.limits.most_candidates or plan.limits.published:
+            return False
+        if any(len(subject.words[position].text) > LONGEST_WORD for position in subject.editable):
             return False
         random = self._oracle.noise or verifier.saw_noise
         return not (plan.tolerance or random or verifier.saw_tie or len(subject.seen) < len(subject.words))

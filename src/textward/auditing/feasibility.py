@@ -32,7 +32,7 @@ def _check_exhaustive(plan: Plan, example: Example) -> None:
     most = min(MOST_EXHAUSTIVE_TEXTS, plan.budget(sum(map(len, fields))))
     positions, options = RECIPES["exhaustive"].prepare(subject)
     if count_texts(subject, positions, options, most) > most:
-        one_word = "--max-changed 0.001 allows one word only; or use" if subject.most_edits > 1 else "Use"
+        one_word = "--max-changed 0.00001 allows one word only; or use" if subject.most_edits > 1 else "Use"
         raise InputError(
             f"Too many texts for exhaustive: changing up to {subject.most_edits:,} of the {len(subject.words):,} words "
             f"of row {example.row} makes over {most:,}. {one_word} shorter texts, or give --max-queries to try the "

@@ -25,6 +25,7 @@ class Oracle:
         self.cut = False
         """Whether the allowance has refused the current search something."""
         self.error: str | None = None
+        self.failures = 0
         self.noise = 0.0
         """The standard deviation of the margin, once the model has shown itself to be random."""
 
@@ -42,6 +43,7 @@ class Oracle:
             parts.append((yield Job(service, texts, self.characters)))
         scores = Scores.joined(parts)
         self.error = self.error or next(iter(scores.errors.values()), None)
+        self.failures += len(scores.errors)
         return scores
 
     def slopes(self, subject: Subject, request: Gradient) -> Jobs[Slopes]:

@@ -85,6 +85,8 @@ class Audit:
         if all(record.prediction is None for record in records):
             raise InputError(f"The model failed on every example. First: {records[0].error}")
         records.sort(key=lambda record: record.row)
+        if any("random_model" in record.notes for record in records):  # on other texts it may have gone unnoticed
+            records = [r.model_copy(update={"stopped": "exhausted"}) if r.stopped == "proven" else r for r in records]
         warnings = [*self.notices, *self_checks(records, self.population, self.plan.classifier.seen)]
         summary = summarise(
             records, self.population, stage_figures(self.plan, records, self.population), info.seconds, warnings

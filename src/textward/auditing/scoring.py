@@ -8,7 +8,7 @@ import numpy as np
 from textward.attacks.constraints import LEAST_COSINE, windows
 from textward.attacks.requests import Edits, Score, Scored
 from textward.attacks.subject import Subject
-from textward.auditing.noise import raced
+from textward.auditing.noise import ROUGH_DRAWS, raced
 from textward.auditing.oracle import Jobs, Oracle
 from textward.auditing.scheduler import Job
 from textward.models.scores import Scores
@@ -22,6 +22,7 @@ class _Answer(NamedTuple):
 
 
 _UNANSWERED = _Answer(-np.inf, False, False)
+_FEWEST_TO_CALL_FLAT = 8
 
 
 class Scorer:
@@ -37,7 +38,9 @@ class Scorer:
     @property
     def flat(self) -> bool:
         """Whether no edit has moved the score."""
-        return len(self._answers) > 1 and all(answer.value == self._subject.score for answer in self._answers.values())
+        return len(self._answers) > _FEWEST_TO_CALL_FLAT and all(
+            answer.value == self._subject.score for answer in self._answers.values()
+        )
 
     def score(self, request: Score, *, by_words: bool) -> Jobs[Scored]:
         oracle, candidates = self._oracle, [tuple(sorted(edits)) for edits in request.candidates]
@@ -47,12 +50,13 @@ class Scorer:
             if dissimilar:
                 rows = [row for row in rows if dissimilar.isdisjoint(candidates[row])]
                 self._subject.tried |= {edits: -np.inf for edits in candidates if not dissimilar.isdisjoint(edits)}
-        affordable = max(0, oracle.left - self._subject.kept_queries) // self._subject.draws
+        draws = min(self._subject.draws, ROUGH_DRAWS) if request.rough else self._subject.draws
+        affordable = max(0, oracle.left - self._subject.kept_queries) // draws
         oracle.cut |= affordable < len(rows)
         asked = {row: candidates[row] for row in rows[:affordable]}
         new = [edits for edits in dict.fromkeys(asked.values()) if edits not in self._answers]
         oracle.queries += len(asked) - len(new)
-        fresh = (yield from self._ask(new, request.probe)) if new else {}
+        fresh = (yield from self._ask(new, draws, request.probe)) if new else {}
         answers = [_UNANSWERED] * len(candidates)
         for row, edits in asked.items():
             answers[row] = fresh.get(edits) or self._answers[edits]
@@ -75,10 +79,10 @@ class Scorer:
             self._similar.update(zip(pairs, cosines >= LEAST_COSINE, strict=True))
         return {edit for edit in edits if not self._similar.setdefault(edit, True)}
 
-    def _ask(self, candidates: Sequence[Edits], probe: bool) -> Jobs[dict[Edits, _Answer]]:
+    def _ask(self, candidates: Sequence[Edits], draws: int, probe: bool) -> Jobs[dict[Edits, _Answer]]:
         oracle, goal = self._oracle, self._oracle.goal
         if oracle.noise:
-            scores = yield from raced(oracle, candidates, len(candidates) * self._subject.draws)
+            scores = yield from raced(oracle, candidates, draws)
         else:
             scores = yield from oracle.ask("screen", candidates)
         fooling = goal.reached(scores)

@@ -30,17 +30,25 @@ def summarise(
 
 def figures_apart(records: Sequence[Record], population: Population) -> dict[str, Figures]:
     """For each attack with figures of its own that ran on every attacked example."""
-    tried = [record.apart for record in records if record.outcome in ("fooled", "survived")]
-    names = [name for name in (tried[0] if tried else ()) if all(name in others for others in tried)]
-    return {name: overall_figures([_alone(record, name) for record in records], population) for name in names}
+    names = dict.fromkeys(name for record in records for name in record.apart)
+    attacked = [record for record in records if record.prediction == record.label]
+    return {
+        name: overall_figures([_alone(record, name) for record in records], population)
+        for name in names
+        if all(_queries(record, name) is not None for record in attacked)
+    }
+
+
+def _queries(record: Record, name: str) -> int | None:
+    return next((count for account, count in record.stage_queries.items() if account.split("/")[-1] == name), None)
 
 
 def _alone(record: Record, name: str) -> Record:
     """As if only an attack with figures of its own had run."""
-    if name not in record.apart or (record.outcome == "error" and not record.apart[name]):
+    if record.prediction != record.label:
         return record
-    queries = sum(count for account, count in record.stage_queries.items() if account.split("/")[-1] == name)
-    return record.model_copy(update={"outcome": "fooled" if record.apart[name] else "survived", "queries": queries})
+    outcome = "error" if name not in record.apart else "fooled" if record.apart[name] else "survived"
+    return record.model_copy(update={"outcome": outcome, "queries": _queries(record, name)})
 
 
 def overall_figures(records: Sequence[Record], population: Population) -> Figures:

@@ -1,5 +1,6 @@
 """One example's audit: the clean answer, the attacks in turn, and the record."""
 
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -7,7 +8,7 @@ import numpy as np
 from textward.attacks.goal import Goal
 from textward.attacks.subject import Subject
 from textward.auditing.campaign import Campaign
-from textward.auditing.noise import DRAWS, FEWEST_CONFIRMATIONS, settled, spread
+from textward.auditing.noise import draws_and_confirmations, settled, spread
 from textward.auditing.oracle import Jobs, Oracle
 from textward.auditing.plan import Plan
 from textward.auditing.records import Outcome, Record, Stop, word_edits
@@ -16,7 +17,8 @@ from textward.data.dataset import Example
 from textward.models.scores import Scores
 from textward.text.edits import apply_edits
 
-_COARSE_DRAWS = 6  # two labels agree too often to show that a model isn't random
+_CHECKS = 4  # a model that errs now and then gives the same wrong answer twice too often
+_CHECKS_IF_COARSE = 6
 _SPARE = 10  # a check may take one query in this many
 
 
@@ -38,9 +40,10 @@ class Trial:
         clean = yield from oracle.ask("decide", [()])
         coarse = clean.coarse
         if not (self._plan.classifier.steady or self._plan.limits.published or clean.errors):
-            self._draws_to_check = min(_COARSE_DRAWS if coarse else 1, self._budget // _SPARE)
-            if self._draws_to_check:
-                again = yield from oracle.ask("decide", [()] * self._draws_to_check)
+            self._draws_to_check = min(_CHECKS_IF_COARSE if coarse else _CHECKS, self._budget // _SPARE)
+            is_plain = not coarse and self._decision(clean) == self._example.label
+            if repeats := min(self._draws_to_check, 1 if is_plain else _CHECKS_IF_COARSE):
+                again = yield from oracle.ask("decide", [()] * repeats)
                 oracle.noise = spread(self._goal, Scores.joined([clean, again]))
         try:
             return (yield from self._attack(clean, coarse))
@@ -53,7 +56,7 @@ class Trial:
         if oracle.noise:
             self._notes.add("random_model")
             if oracle.left > 1:
-                clean = yield from self._average_answer()
+                clean = yield from self._usual_answer()
         if clean.errors:
             return self._record("error", "error")
         self._found = {
@@ -83,9 +86,9 @@ class Trial:
         }
         return self._record("fooled", "fooled")
 
-    def _average_answer(self) -> Jobs[Scores]:
+    def _usual_answer(self) -> Jobs[Scores]:
         oracle = self._oracle
-        verdict = yield from settled(oracle, (), most=max(1, oracle.left // 4))
+        verdict = yield from settled(oracle, replace(self._goal, target=None), (), most=max(1, oracle.left // 6))
         oracle.noise = verdict.noise or oracle.noise
         return verdict.scores
 
@@ -97,7 +100,7 @@ class Trial:
         subject.coarse = coarse
         subject.kept_queries = max(1, self._draws_to_check)
         if self._oracle.noise:
-            subject.draws, subject.kept_queries = DRAWS, FEWEST_CONFIRMATIONS
+            subject.draws, subject.kept_queries = draws_and_confirmations(self._budget)
         return subject
 
     def _decision(self, scores: Scores) -> str:

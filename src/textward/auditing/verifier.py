@@ -55,7 +55,7 @@ class Verifier:
         if screened and plan.single_draw:
             return screened
         if oracle.noise:
-            verdict = yield from settled(oracle, edits)
+            verdict = yield from settled(oracle, oracle.goal, edits)
             oracle.cut |= not verdict.certain and not oracle.left
             return verdict.scores if verdict.certain else None
         scores = yield from oracle.ask("decide", [edits] * min(self._subject.kept_queries, oracle.left))

@@ -4,6 +4,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
 from textward.data.dataset import Dataset, Example, label_key
+from textward.data.labels import LabelMap, label_renames
 from textward.errors import InputError
 from textward.text.display import listed, quoted
 
@@ -16,14 +17,22 @@ def in_model_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
     return replace(data, examples=[Example(row, text, pair, names[str(label)]) for row, text, pair, label in data])
 
 
-def named_class(flag: str, given: object, classes: Sequence[str]) -> str | None:
-    """The class that an option names, matched as a label would be."""
+def named_class(flag: str, given: object, classes: Sequence[str], label_map: LabelMap | None) -> str | None:
+    """The class that an option names, by the model's name for it or by the data's label."""
     if given is None:
         return None
+    renames = label_renames(label_map or {})
+    label = renames.get(label_key(given), str(given))
     try:
-        return match_classes([str(given)], classes)[str(given)]
+        found = match_classes([label], classes)[label]
     except InputError:
         raise InputError(f"{flag} names the unknown class {quoted(given)}. The model has {listed(classes)}.") from None
+    if label_key(given) in map(label_key, classes) and label_key(given) != label_key(found):
+        raise InputError(
+            f"{flag} {quoted(given)} is ambiguous: it is a class of the model, and --label-map makes it "
+            f"{quoted(found)}. Give the class's position among {listed(classes)}, from 0, or relabel the data."
+        )
+    return found
 
 
 def match_classes(labels: Iterable[str], classes: Sequence[str]) -> dict[str, str]:

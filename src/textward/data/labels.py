@@ -55,7 +55,7 @@ def unify_labels(labels: Sequence[str | None], label_map: LabelMap | None) -> li
     for label, count in counts.items():
         spellings[label_spelling(label)] += count
     shown = {label_key(spelling): spelling for spelling, _ in reversed(spellings.most_common())}
-    renames = _renames(label_map or {})
+    renames = label_renames(label_map or {})
     if renames and shown and shown.keys().isdisjoint(renames):
         raise InputError(
             f"--label-map renames {listed(renames)}, but the data's labels are "
@@ -69,7 +69,7 @@ def unify_labels(labels: Sequence[str | None], label_map: LabelMap | None) -> li
     return list(map(final.get, labels))
 
 
-def _renames(label_map: LabelMap) -> dict[str, str]:
+def label_renames(label_map: LabelMap) -> dict[str, str]:
     if isinstance(label_map, str):
         # A comma before the first "=" of an entry is part of the label, and so is every "=" but the last.
         entries = re.findall(r"[,\s]*([^=]*=[^,]*|[^=]*[^=,\s])", label_map)

@@ -81,7 +81,8 @@ def choose_engine(
                 engine = build()
             logits, seconds = _timed(engine, probes, model.config.num_labels)
             error = _typical_margin(logits - expected)
-            quick = candidate == "float32" or seconds < ordinary_seconds
+            # A GPU's time on so few texts is all overhead.
+            quick = candidate == "float32" or model.device.type != "cpu" or seconds < ordinary_seconds
             if name or (quick and error <= _LARGEST_ERROR * _typical_margin(expected)):
                 return engine, 0.0 if candidate == "float32" else _ERRORS_IN_TOLERANCE * error
     return ordinary, 0.0

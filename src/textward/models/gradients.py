@@ -1,21 +1,32 @@
 """A Transformer's gradient at its token embeddings, turned into estimates for swapping words."""
 
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
 import numpy as np
 import torch
-from torch import Tensor
+from torch import Tensor, nn
 from torch.nn import functional
 
 from textward.models.devices import half_precision
 from textward.models.engines import batches, tolerable_padding
-from textward.models.slopes import Slopes, Swaps
+from textward.models.slopes import Differentiate, Slopes, Swaps
 from textward.models.tokens import Encoder
 
 _REMEMBERED_WORDS = 200_000
+
+
+def gradients_of(model: Any, encoder: Encoder, precision: str) -> Differentiate | None:
+    """None for a model that isn't built on a table of token vectors, or whose tokenizer gives no offsets."""
+    try:
+        gradients = EmbeddingGradients(model, encoder, precision)
+        gradients([Swaps(("a text",), 0, False, [(0, 2, 6)], [["word"]])])
+    except Exception:  # each architecture fails in its own way
+        return None
+    return gradients
 
 
 class EmbeddingGradients:
@@ -23,6 +34,8 @@ class EmbeddingGradients:
         self._model = model
         self._encoder = encoder
         self._half = half_precision(model.device) if precision == "auto" else None
+        table = model.get_input_embeddings().weight  # an encoder and a decoder may each have a layer that holds it
+        self._embeddings = [part for part in model.modules() if isinstance(part, nn.Embedding) and part.weight is table]
         self._pieces: dict[str, list[int]] = {}
 
     def __call__(self, queries: Sequence[Swaps]) -> list[Slopes]:
@@ -48,7 +61,9 @@ class EmbeddingGradients:
             caught.append(output.detach().requires_grad_())
             return caught[-1].clone()  # some models add to it in place
 
-        with self._model.get_input_embeddings().register_forward_hook(catch), torch.enable_grad():
+        with ExitStack() as hooks, torch.enable_grad():
+            for embedding in self._embeddings:
+                hooks.enter_context(embedding.register_forward_hook(catch))
             with torch.autocast(self._model.device.type, self._half, enabled=self._half is not None):
                 logits = self._model(**arguments).logits.float()
             labels = torch.tensor([[query.label] for query in queries], device=logits.device)

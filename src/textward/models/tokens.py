@@ -69,7 +69,9 @@ class Encoder:
         def matrix(rows: Sequence[Sequence[int]], filler: int) -> torch.Tensor:
             fill = [[filler] * (width - len(row)) for row in rows]
             sides = (fill, rows) if self.tokenizer.padding_side == "left" else (rows, fill)
-            return torch.tensor([[*left, *right] for left, right in zip(*sides, strict=True)], device=device)
+            return torch.tensor([[*left, *right] for left, right in zip(*sides, strict=True)]).to(
+                device, non_blocking=True
+            )
 
         arguments = {
             "input_ids": matrix([tokens.ids for tokens in batch], self.tokenizer.pad_token_id or 0),

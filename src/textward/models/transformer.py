@@ -16,7 +16,7 @@ from textward.models.classifier import Classifier, Screen
 from textward.models.devices import find_device
 from textward.models.engines import Engine, choose_engine, ordinary_engine
 from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
-from textward.models.gradients import EmbeddingGradients
+from textward.models.gradients import gradients_of
 from textward.models.hub import load_pretrained, quiet, window
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
@@ -81,7 +81,7 @@ class TransformerClassifier(Classifier):
         return Screen(chosen.name, partial(self._score, chosen), tolerance, self.model.device.type)
 
     def gradient(self, precision: str) -> Differentiate | None:
-        return EmbeddingGradients(self.model, self.encoder, precision) if self.tokenizer.is_fast else None
+        return gradients_of(self.model, self.encoder, precision)
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         return self.encoder.visible(fields)

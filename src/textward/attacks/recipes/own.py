@@ -13,10 +13,17 @@ from textward.attacks.searches.hard_label import hard_label
 from textward.attacks.subject import Subject
 from textward.text.word_lists import is_stop_word
 
+_FEWEST_TO_RANK = 24  # with fewer queries, random edits up to the cap do better
+
+
+def _greedy_share(subject: Subject) -> float:
+    return 0.0 if subject.budget < _FEWEST_TO_RANK else 1.0 if subject.budget < 4 * _FEWEST_TO_RANK else 0.4
+
 
 def _beam_share(subject: Subject) -> float:
     """Scores that hardly move are left to the searches that go past the cap."""
-    if max(subject.tried.values()) <= subject.score and subject.most_edits > 1:
+    flat = max(subject.tried.values()) <= subject.score and subject.most_edits > 1
+    if flat or subject.budget < _FEWEST_TO_RANK:
         return 0.0
     return 0.15 if subject.coarse else 0.9 if subject.most_edits == 1 else 0.4
 
@@ -35,7 +42,7 @@ def _gradient_reserve(subject: Subject, position: int) -> list[str]:
 
 _CASCADE = (
     Stage("gradient", by_gradient, ("gradient",), lambda _: 0.25),
-    Stage("greedy", partial(ranked_greedy, ranking=rankings.by_deletion), ("scores",), lambda _: 0.4),
+    Stage("greedy", partial(ranked_greedy, ranking=rankings.by_deletion, frugal=True), ("scores",), _greedy_share),
     Stage("beam", beam_then_trades, ("scores",), _beam_share),
     Stage(
         "overshoot", partial(hard_label, use_scores=True), ("scores",), lambda subject: 0.9 if subject.coarse else 0.7

@@ -36,6 +36,14 @@ class Beliefs:
         self._means, self._variances = np.zeros_like(self._prior), self._prior.copy()
         self._means[-1, 0] = -1.0
 
+    def cover(self, size: int, count: int) -> list[Edits]:
+        """Sets of edits that reach every word before any gets a second turn, for when nothing is known yet."""
+        rows = np.resize(self._random.permutation(len(self._edits)), (count, size))
+        slots = self._random.integers(_SLOTS, size=count).tolist()
+        return [
+            tuple(self._edits[row][slot] for row in sorted(own)) for own, slot in zip(rows.tolist(), slots, strict=True)
+        ]
+
     def draw(self, sizes: Sequence[int]) -> list[Edits]:
         """For each size, the best set of edits under one guess at the effects (Thompson sampling)."""
         means, deviations = self._means[:-1], np.sqrt(self._variances[:-1])

@@ -64,7 +64,7 @@ def _estimates(start: Edits, positions: Sequence[int], options: Options, dig: Co
 def _step(
     subject: Subject, start: Edits, estimates: _Estimates, dig: Collection[int], breadth: int
 ) -> Steps[dict[Edits, float]]:
-    """Tries a shortlist of edits of other words, one of better edits of the words in `dig`, and the helpful together."""
+    """Tries a shortlist for unedited words and one for the words in `dig`, and then the helpful edits together."""
     base, edited = start, set(map(subject.position, start))
     if len(start) >= subject.most_edits:
         shorter = each_left_out(start)

@@ -8,9 +8,11 @@ from textward.attacks.constraints import Constraint
 from textward.attacks.options import Options
 from textward.attacks.proposals import propose_promising
 from textward.attacks.rankings import Ranking
-from textward.attacks.requests import Edits, Score, Scored, Search, Steps
-from textward.attacks.searches.moves import each_left_out
+from textward.attacks.requests import Edits, Score, Scored, Search
 from textward.attacks.subject import Subject
+
+_FEWEST_TRIED = 3
+_PLANNED_EDITS = 20
 
 
 def ranked_greedy(
@@ -20,39 +22,30 @@ def ranked_greedy(
     *,
     ranking: Ranking,
     constraint: Constraint | None = None,
-    patience: int = 0,
+    frugal: bool = False,
 ) -> Search:
     """Visits the words by importance, and keeps each one's best replacement if that raises the score.
 
-    With `patience` it goes on once the cap on edits is reached, trading its least useful edit for a better one,
-    until that many words in a row have brought nothing.
+    If `frugal`, it tries only as many of a word's replacements as leave queries for the other words.
     """
     importance = (yield from ranking(subject, positions, options)) if len(positions) > 1 else np.zeros(1)
     edits: Edits = ()
-    kept, score, fruitless = edits, subject.score, 0
+    score = subject.score
+    affordable = max(_FEWEST_TRIED, subject.budget // (3 * min(subject.most_edits, _PLANNED_EDITS)))
     for position in (positions[index] for index in np.argsort(-importance, kind="stable")):
-        full = len(edits) == subject.most_edits
-        if full and fruitless == patience:
+        if len(edits) == subject.most_edits:
             return "edit_limit"
-        passed = dict.fromkeys(options(position), 0.0)
+        offered = options(position)
+        if frugal and len(offered) > affordable:
+            offered = subject.random(position).sample(offered, affordable)
+        passed = dict.fromkeys(offered, 0.0)
         if passed and constraint:
-            passed = yield from constraint(subject, kept, position, list(passed))
+            passed = yield from constraint(subject, edits, position, list(passed))
         if not passed:
             continue
-        candidates = [(*kept, option) for option in passed]
+        candidates = [(*edits, option) for option in passed]
         scored: Scored = yield Score(candidates)
         yield from propose_promising(candidates, scored, list(passed.values()) if any(passed.values()) else ())
         if scored.values.max() > score:
-            kept = edits = candidates[scored.values.argmax()]
-            score, fruitless = scored.values.max(), 0
-            if patience and len(edits) == subject.most_edits:
-                kept = yield from _without_weakest(edits)
-        elif full:
-            fruitless += 1
+            edits, score = candidates[scored.values.argmax()], scored.values.max()
     return "exhausted"
-
-
-def _without_weakest(edits: Edits) -> Steps[Edits]:
-    shorter = each_left_out(edits)
-    scored: Scored = yield Score(shorter)
-    return shorter[scored.values.argmax()]

@@ -5,7 +5,7 @@ about half of its texts flip, learns there which edits do the work, and comes ba
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import chain, cycle, islice
+from itertools import chain, count, cycle, islice
 
 import numpy as np
 
@@ -36,13 +36,13 @@ def hard_label(subject: Subject, positions: Sequence[int], options: Options, *, 
     unused = {position: options.every(position) for position in usable}
     cap = min(subject.most_edits, len(usable))
     size, bar, seen = float(cap + 1), max(subject.tried.values()), set[Edits]()
-    while True:
-        within = _untried(subject, beliefs.draw([cap] * _WITHIN), unused)
+    for turn in count():
+        within = _untried(subject, beliefs.draw([cap] * _WITHIN) if turn else beliefs.cover(cap, _WITHIN), unused)
         if not within:
             within = list(islice(_leftovers(subject, beliefs, unused), _WITHIN + _BEYOND))
         if not within and cap == 1:
-            return "exhausted"
-        scored: Scored = yield Score(within)
+            break
+        scored: Scored = yield Score(within, rough=not use_scores)
         yield from propose_promising(within, scored)
         hits = scored.values > bar if use_scores else scored.fooling
         beliefs.learn(within, hits)
@@ -54,13 +54,14 @@ def hard_label(subject: Subject, positions: Sequence[int], options: Options, *, 
             edits for edits in dict.fromkeys(beliefs.draw(sizes.tolist())) if edits not in seen and len(edits) > cap
         ]
         if not within and not beyond:
-            return "exhausted"
+            break
         seen.update(beyond)
-        probed: Scored = yield Score(beyond, probe=True, remember=False)
+        probed: Scored = yield Score(beyond, probe=True, remember=False, rough=True)
         hits = probed.fooling | (probed.values > bar) if use_scores else probed.fooling
         beliefs.learn(beyond, hits)
         if beyond:
             size = float(np.clip(size * np.exp(_AIM - hits.mean()), cap, len(usable)))
+    return "exhausted"
 
 
 def _endless(subject: Subject, options: Options, position: int) -> Iterator[Edit]:
