@@ -8,7 +8,7 @@ from victims import victim
 
 from textward.attacks.recipes import RECIPES
 
-DATA_SETS = {"ag_news": 150, "mr": 200, "sst2_sentences": 200}
+DATA_SETS = {"mr": 300, "sst2_sentences": 300, "ag_news": 150}
 RIVALS = [
     name
     for name, recipe in RECIPES.items()

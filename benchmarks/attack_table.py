@@ -13,12 +13,13 @@ from textward.attacks.recipes import RECIPES
 
 DATA_SETS = {"imdb": 50, "mr": 200}
 WITH_LARGER_MODEL = ("bert-attack", "bae", "paraphrase")
-# The default audit keeps its own limits, and exhaustive search is affordable only at one word.
-OWN = {"auto": {}, "exhaustive": {"max_changed": 0.001}}
+WITHOUT_PUBLISHED_LIMITS = ("auto", "gradient", "beam", "hard-label", "evasion", "paraphrase", "word-order", "append")
 
 
 def options_of(attack: str) -> dict[str, object]:
-    return {"attacks": attack} | OWN.get(attack, {"limits": "stock"})
+    if attack == "exhaustive":
+        return {"attacks": attack, "max_changed": 0.001}
+    return {"attacks": attack, "limits": "standard" if attack in WITHOUT_PUBLISHED_LIMITS else "stock"}
 
 
 def main() -> None:

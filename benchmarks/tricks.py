@@ -16,7 +16,7 @@ from victims import victim
 
 import textward as tw
 
-EXAMPLES = 200
+EXAMPLES, SHARD = 300, 100
 ONE_WORD = {"max_changed": 0.001}
 _RANDOM = np.random.default_rng(0)
 TRICKS: dict[str, Callable[[Any], Any]] = {
@@ -37,14 +37,13 @@ def pipeline(data: Path) -> Any:
     return make_pipeline(*steps).fit([row.text for row in rows], [row.label for row in rows])
 
 
-def tricked(build: Callable[[], Any], samples: list[str], trick: str) -> tw.Classifier:
+def tricked(build: Callable[[], Any], trick: str) -> tw.Classifier:
     """The model behind a function, so the audit has no gradient and doesn't know what was done."""
     model = tw.load(build())
-    score = model.screen([(text,) for text in samples], "auto").score
 
     def answer(texts: list[str]) -> Any:
         distinct = {text: index for index, text in enumerate(dict.fromkeys(texts))}  # noise comes afterwards
-        logits = score([(text,) for text in distinct]).logits()
+        logits = model.score([(text,) for text in distinct]).logits()
         return TRICKS[trick](logits[[distinct[text] for text in texts]])
 
     output = "logits" if trick in ("noise", "x100", "x0.01", "as a function") else None
@@ -58,14 +57,12 @@ def main() -> None:
         "MiniLM": partial(loaded, victim(chosen.data, chosen.work, "mr")),
         "scikit-learn": partial(pipeline, chosen.data),
     }
-    cases, samples = {}, [text for text, _ in rows]
+    cases = {}
     for name, build in models.items():
-        cases[f"{name}: labels, one word"] = Case(partial(tricked, build, samples, "labels"), rows, ONE_WORD, EXAMPLES)
-        cases |= {
-            f"{name}: {trick}": Case(partial(tricked, build, samples, trick), rows, {}, EXAMPLES) for trick in TRICKS
-        }
-        cases[f"{name}: itself, one word"] = Case(build, rows, ONE_WORD, EXAMPLES)
-        cases[f"{name}: itself"] = Case(build, rows, {}, EXAMPLES)
+        cases[f"{name}: labels, one word"] = Case(partial(tricked, build, "labels"), rows, ONE_WORD, SHARD)
+        cases |= {f"{name}: {trick}": Case(partial(tricked, build, trick), rows, {}, SHARD) for trick in TRICKS}
+        cases[f"{name}: itself, one word"] = Case(build, rows, ONE_WORD, SHARD)
+        cases[f"{name}: itself"] = Case(build, rows, {}, SHARD)
     measure_all(results, cases, chosen.jobs)
 
 

@@ -45,6 +45,8 @@ class Recipe:
     """From a text's length to the words that may change under stock limits."""
     sentence_rule: Callable[[Subject, Edits], bool] | None = None
     """What a sentence-level attack's successes are checked by, in place of the limits on words."""
+    shrinks: bool = False
+    """Whether a success is then made as small as it can be."""
     open_ended: bool = False
     """Whether --effort leaves it unbounded."""
 

@@ -88,13 +88,13 @@ class Campaign:
             alone = ending.success
         kept = (
             int(queries * _KEPT_FOR_SHRINKING)
-            if recipe.is_cascade and subject.limits.most_edits(len(subject.words)) > 1
+            if recipe.shrinks and subject.limits.most_edits(len(subject.words)) > 1
             else 0
         )
         stop, found, stage = yield from self._search(recipe, recipe.name, end - kept)
         if alone and (not found or len(alone.edits) < len(found.edits)):
             found, stage = alone, stage if found else HELD_OUT.name
-        if found and recipe.is_cascade:
+        if found and recipe.shrinks:
             found = yield from self._shrunk(recipe, found, end, int(queries * _SHRINKING_SHARE))
         if found:
             self.success, self.attack, self.stage = found, recipe.name, stage if recipe.is_cascade else None
@@ -144,7 +144,7 @@ class Campaign:
     def _shrunk(self, recipe: Recipe, found: Success, end: int, spare: int) -> Jobs[Success]:
         oracle, subject = self._oracle, self._subject
         positions, options = recipe.prepare(subject)
-        stop_trading = oracle.queries + (0 if "scores" in self._lacking else spare)
+        stop_trading = oracle.queries + (spare if recipe.is_cascade and "scores" not in self._lacking else 0)
         while len(found.edits) > 1:
             trades = max(0, stop_trading - oracle.queries) // subject.draws
             search = partial(shrink, subject, positions, options, found.edits, trades)

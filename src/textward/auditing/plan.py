@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 from textward.attacks.limits import Limits
 from textward.attacks.recipe import Recipe
@@ -9,14 +10,26 @@ from textward.attacks.requests import Aid
 from textward.attacks.subject import Subject
 from textward.models.classifier import Classifier
 
-EFFORTS = {"quick": 40, "normal": 160, "thorough": 1_000}
-"""The queries that a cascade may spend for each word of a text."""
+
+class Effort(NamedTuple):
+    """The queries that a cascade may spend on one text."""
+
+    for_each_word: int
+    fewest: int
+    most: int
+
+
+# A word has about 300 edits. Where one may change, normal tries all in a short text, thorough in any sentence.
+EFFORTS = {
+    "quick": Effort(40, 200, 1_200),
+    "normal": Effort(160, 3_200, 4_800),
+    "thorough": Effort(1_000, 20_000, 30_000),
+}
 
 MOST_CHARACTERS = 300_000_000
 """All that is sent for one example, so that no text can stall a run: 300 queries on a megabyte."""
 
 _FEWEST_QUERIES = 10
-_FEWEST_WORDS, _MOST_WORDS = 5, 30  # a shorter or longer text is counted as that long
 _SINGLE_ATTACK = 5  # times the most that a cascade gets, so that a published attack on a sentence runs to its own end
 _COARSE = 4  # times the effort, as a label tells so much less than a score
 
@@ -56,7 +69,7 @@ class Plan:
         """The candidates that --effort lets an attack try on one example."""
         if recipe.open_ended:
             return MOST_CHARACTERS
+        for_each_word, fewest, most = EFFORTS[self.effort]
         if not recipe.is_cascade:
-            return EFFORTS[self.effort] * _MOST_WORDS * _SINGLE_ATTACK
-        words = min(max(len(subject.seen), _FEWEST_WORDS), _MOST_WORDS)
-        return EFFORTS[self.effort] * words * (_COARSE if subject.coarse else 1)
+            return most * _SINGLE_ATTACK
+        return min(max(for_each_word * len(subject.seen), fewest), most) * (_COARSE if subject.coarse else 1)

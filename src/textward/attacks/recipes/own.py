@@ -56,6 +56,7 @@ RECIPES = (
         "auto",
         "The default: gradient, greedy, beam and label-only searches over synonyms, typing errors and look-alikes.",
         search=_CASCADE,
+        shrinks=True,
     ),
     Recipe(
         "gradient",
@@ -67,7 +68,10 @@ RECIPES = (
     ),
     Recipe("beam", "Beam search of width 4 over every word at every step.", edit_space.SAMPLED, beam),
     _whole_space(
-        "hard-label", "Uses only the model's decisions, so no trick with scores affects it.", search=hard_label
+        "hard-label",
+        "Uses only the model's decisions, so no trick with scores affects it.",
+        search=hard_label,
+        shrinks=True,
     ),
     _whole_space(
         "exhaustive",
@@ -81,4 +85,4 @@ HELD_OUT = Recipe("held-out", "", (edit_space.held_out_synonyms,), _CASCADE, nee
 
 def with_source(name: str, source: Source) -> Recipe:
     """The cascade over a user's own edits."""
-    return Recipe(name, "", (source,), _CASCADE, needs=(), vouched=True)
+    return Recipe(name, "", (source,), _CASCADE, needs=(), vouched=True, shrinks=True)
