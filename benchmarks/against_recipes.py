@@ -8,7 +8,7 @@ from victims import victim
 
 from textward.attacks.recipes import RECIPES
 
-DATA_SETS = {"mr": 300, "sst2_sentences": 300, "ag_news": 150}
+DATA_SETS = {"ag_news": 100, "mr": 200, "sst2_sentences": 200}
 RIVALS = [
     name
     for name, recipe in RECIPES.items()
@@ -21,7 +21,7 @@ def main() -> None:
     results, cases = Results("against_recipes", chosen.fresh), {}
     for name, count in DATA_SETS.items():
         model, rows = partial(loaded, victim(chosen.data, chosen.work, name)), sampled_rows(chosen.data, name, count)
-        shard = 50 if name == "ag_news" else 100
+        shard = 34 if name == "ag_news" else 100
         cases |= {f"{name}: {attack}": Case(model, rows, {"attacks": attack}, shard) for attack in ("auto", *RIVALS)}
     measure_all(results, cases, chosen.jobs)
     for name, count in DATA_SETS.items():

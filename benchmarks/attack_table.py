@@ -1,6 +1,6 @@
 """Each attack's success, queries and words changed under its published limits, on MR sentences and IMDB reviews.
 
-Those that consult a second, larger model are left to attack_times.py.
+Those that consult a second, larger model are left to attack_times.py, and exhaustive to against_exhaustive.py.
 """
 
 from functools import partial
@@ -11,7 +11,7 @@ from victims import victim
 
 from textward.attacks.recipes import RECIPES
 
-DATA_SETS = {"imdb": 50, "mr": 200}
+DATA_SETS = {"imdb": 30, "mr": 200}
 WITH_LARGER_MODEL = ("bert-attack", "bae", "paraphrase")
 WITHOUT_PUBLISHED_LIMITS = ("auto", "gradient", "beam", "hard-label", "evasion", "paraphrase", "word-order", "append")
 
@@ -28,7 +28,7 @@ def main() -> None:
     for name, count in DATA_SETS.items():
         model, rows = partial(loaded, victim(chosen.data, chosen.work, name)), sampled_rows(chosen.data, name, count)
         for attack in RECIPES:
-            if attack not in WITH_LARGER_MODEL and (name, attack) != ("imdb", "exhaustive"):
+            if attack not in WITH_LARGER_MODEL and attack != "exhaustive":
                 cases[f"{name}: {attack}"] = Case(model, rows, options_of(attack), count // 2)
     measure_all(Results("attack_table", chosen.fresh), cases, chosen.jobs)
 

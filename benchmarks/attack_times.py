@@ -19,7 +19,7 @@ import textward as tw
 from textward.attacks.recipes import RECIPES
 from textward.auditing import runner, scheduler
 
-EXAMPLES = {"mr": 30, "imdb": 3}
+EXAMPLES = {"mr": 20, "imdb": 3}
 EXAMPLES_WITH_LARGER_MODEL = {"mr": 40, "imdb": 5}  # these have no other figures
 RACE = {"mr": 40, "sst2_sentences": 40, "ag_news": 12}
 RIVALS = [name for name, recipe in RECIPES.items() if name not in ("auto", "exhaustive") and not recipe.sentence_rule]

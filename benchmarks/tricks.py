@@ -16,7 +16,7 @@ from victims import victim
 
 import textward as tw
 
-EXAMPLES, SHARD = 300, 100
+EXAMPLES, SHARD = 200, 100
 ONE_WORD = {"max_changed": 0.001}
 _RANDOM = np.random.default_rng(0)
 TRICKS: dict[str, Callable[[Any], Any]] = {
@@ -51,19 +51,18 @@ def tricked(build: Callable[[], Any], trick: str) -> tw.Classifier:
 
 
 def main() -> None:
-    chosen = audit_arguments(__doc__).parse_args()
-    results, rows = Results("tricks", chosen.fresh), sampled_rows(chosen.data, "mr", EXAMPLES)
-    models = {
-        "MiniLM": partial(loaded, victim(chosen.data, chosen.work, "mr")),
-        "scikit-learn": partial(pipeline, chosen.data),
-    }
-    cases = {}
-    for name, build in models.items():
-        cases[f"{name}: labels, one word"] = Case(partial(tricked, build, "labels"), rows, ONE_WORD, SHARD)
-        cases |= {f"{name}: {trick}": Case(partial(tricked, build, trick), rows, {}, SHARD) for trick in TRICKS}
-        cases[f"{name}: itself, one word"] = Case(build, rows, ONE_WORD, SHARD)
-        cases[f"{name}: itself"] = Case(build, rows, {}, SHARD)
-    measure_all(results, cases, chosen.jobs)
+    parser = audit_arguments(__doc__)
+    parser.add_argument("model", choices=["minilm", "scikit-learn"])
+    chosen = parser.parse_args()
+    rows = sampled_rows(chosen.data, "mr", EXAMPLES)
+    if chosen.model == "minilm":
+        build = partial(loaded, victim(chosen.data, chosen.work, "mr"))
+    else:
+        build = partial(pipeline, chosen.data)
+    cases = {"labels, one word": Case(partial(tricked, build, "labels"), rows, ONE_WORD, SHARD)}
+    cases |= {trick: Case(partial(tricked, build, trick), rows, {}, SHARD) for trick in TRICKS}
+    cases |= {"itself, one word": Case(build, rows, ONE_WORD, SHARD), "itself": Case(build, rows, {}, SHARD)}
+    measure_all(Results(f"tricks_{chosen.model}", chosen.fresh), cases, chosen.jobs)
 
 
 if __name__ == "__main__":

@@ -20,7 +20,7 @@ from textward.attacks.limits import LIMITS_VERSION
 from textward.auditing.statistics import wilson_interval
 from textward.text.lexicon import load_lexicon
 
-DATA_SETS = ("mr", "sms_spam")
+DATA_SETS = {"mr": "normal", "sms_spam": "quick"}  # with their efforts; most messages survive, which takes hours
 TARGETS = {"standard": 0.85, "strict": 0.95}
 SUCCESSES = 100
 BATCH = 100
@@ -28,7 +28,7 @@ BATCH = 100
 Sheet = list[dict[str, Any]]
 
 
-def successes(model: Any, texts: Path, limits: str, runs: Path) -> Sheet:
+def successes(model: Any, texts: Path, limits: str, effort: str, runs: Path) -> Sheet:
     """Audits one default sample after another, each from the rows that are left, until enough are fooled."""
     left = dict(enumerate((row.text, row.label) for row in tw.read(texts)))
     sheet: Sheet = []
@@ -36,7 +36,7 @@ def successes(model: Any, texts: Path, limits: str, runs: Path) -> Sheet:
         if not left or len(sheet) >= SUCCESSES:
             break
         rows = list(left)
-        run = tw.audit(model, list(left.values()), limits=limits, examples=BATCH, out=runs / str(batch))
+        run = tw.audit(model, list(left.values()), limits=limits, effort=effort, examples=BATCH, out=runs / str(batch))
         fooled = [record for record in run.records if record.outcome == "fooled"]
         random.Random(batch).shuffle(fooled)  # so that cutting the last batch short favours no rows
         sheet += [_line(rows[record.row], record) for record in fooled]
@@ -96,7 +96,10 @@ def main() -> None:
         path = folder / f"{name}-{limits}.tsv"
         if not path.exists():
             model = tw.load(victim(chosen.data, chosen.work, name))
-            write_sheet(path, successes(model, chosen.data / name / "test.jsonl.gz", limits, path.with_suffix("")))
+            write_sheet(
+                path,
+                successes(model, chosen.data / name / "test.jsonl.gz", limits, DATA_SETS[name], path.with_suffix("")),
+            )
         sheet = read_sheet(path)
         if waiting := sum(not line["kept"] for line in sheet):
             print(f"{path}: {waiting} of {len(sheet)} verdicts to fill in", flush=True)

@@ -27,7 +27,8 @@ def test_exhaustive_tries_every_slip_once_and_proves_the_survivor(table):
     slips = {
         head + key + tail[gone:] for head, tail in cuts for key in ["", *string.ascii_lowercase] for gone in (0, 1)
     }
-    slips |= {"yzqx", "zqyx", "zyxq", "z yqx", "zy qx", "zyq x"}
+    shapes = ["z_yqx", "zy_qx", "zyq_x", "z_qx", "zy_x"]
+    slips |= {"yzqx", "zqyx", "zyxq", *(shape.replace("_", mark) for shape in shapes for mark in " .,?!-'")}
     assert {text for text in spy.texts if text.isascii()} == slips
     assert {"z\u0443qx", "zyq\u0445"} <= set(spy.texts)
     assert len(spy.texts) == len(set(spy.texts)) + 1  # the original is asked twice, to see if the model is random
@@ -97,10 +98,10 @@ def test_successes_shrink_to_the_fewest_edits(output):
 def test_effort_bounds_the_work_on_a_survivor_however_long():
     model = tw.wrap(lambda texts: [[0, 9 + len(text) % 7 / 10] for text in texts], CLASSES)
     rows = [("the story was fine " * repeats, "positive") for repeats in (5, 200)]
-    for effort, for_each_word in (("quick", 40), ("normal", 160)):
+    for effort, bounds in (("quick", (900, 900)), ("normal", (4000, 4000))):
         run = tw.audit(model, rows, effort=effort)
-        for record, words in zip(run.records, (20, 30), strict=True):
-            assert 0.9 * words * for_each_word < record.queries <= words * for_each_word + 2
+        for record, bound in zip(run.records, bounds, strict=True):
+            assert 0.9 * bound < record.queries <= bound + 2
             assert record.stopped == "effort"
         assert "budget_spent" not in warning_codes(run)
     with pytest.raises(tw.InputError, match="Unknown effort 'max'"):

@@ -13,6 +13,7 @@ from textward.text.word_lists import LONGEST_WORD
 
 _TYPING_ERRORS = 12
 _SPELT_WORDS = 6
+_MARKS = " .,?!-'"
 _SINGLE_LOOKALIKES = 2
 
 
@@ -55,15 +56,19 @@ def _spelt_words(word: str) -> tuple[str, ...]:
 
 
 def _typing_errors(word: str) -> Iterator[str]:
-    """A character dropped or swapped with the next, a space put in, or a letter added or put in another's place.
+    """A character dropped or swapped with the next, or a letter added or put in another's place.
 
-    At a capital, the letter may be one too.
+    At a capital, the letter may be one too. Inside the word, it may be a space or a mark.
     """
     lower = _keys(word)
     upper = lower + [_like("A", key) for key in lower]
     for index, letter in enumerate(word[:LONGEST_WORD]):
         before, after = word[:index], word[index + 1 :]
-        yield from (before + after, swapped(word, index), f"{before} {letter}{after}".strip())
+        yield from (before + after, swapped(word, index))
+        if before:
+            yield from [before + mark + letter + after for mark in _MARKS]
+        if before and after:
+            yield from [before + mark + after for mark in _MARKS]
         keys = upper if letter.isupper() else lower
         yield from [before + key + after for key in keys]
         yield from [before + letter + key + after for key in keys]

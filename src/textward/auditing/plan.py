@@ -19,18 +19,19 @@ class Effort(NamedTuple):
     most: int
 
 
-# A word has about 300 edits. Where one may change, normal tries all in a short text, thorough in any sentence.
+# A word has about 400 edits. Where one may change, normal tries all in a short text, thorough in any sentence.
 EFFORTS = {
-    "quick": Effort(40, 200, 1_200),
-    "normal": Effort(160, 3_200, 4_800),
-    "thorough": Effort(1_000, 20_000, 30_000),
+    "quick": Effort(45, 200, 1_800),
+    "normal": Effort(200, 4_000, 8_000),
+    "thorough": Effort(1_000, 25_000, 40_000),
 }
 
 MOST_CHARACTERS = 300_000_000
 """All that is sent for one example, so that no text can stall a run: 300 queries on a megabyte."""
 
 _FEWEST_QUERIES = 10
-_SINGLE_ATTACK = 5  # times the most that a cascade gets, so that a published attack on a sentence runs to its own end
+_LONG_TEXT, _LONG_TEXT_SHARE = 80, 0.5  # past so many words queries cost more, and there are fewer, down to a share
+_SINGLE_ATTACK = 3  # times the most that a cascade gets, so that a published attack on a sentence runs to its own end
 _COARSE = 4  # times the effort, as a label tells so much less than a score
 
 
@@ -72,4 +73,5 @@ class Plan:
         for_each_word, fewest, most = EFFORTS[self.effort]
         if not recipe.is_cascade:
             return most * _SINGLE_ATTACK
+        most = int(most * min(1, max(_LONG_TEXT_SHARE, _LONG_TEXT / max(1, len(subject.seen)))))
         return min(max(for_each_word * len(subject.seen), fewest), most) * (_COARSE if subject.coarse else 1)

@@ -8,8 +8,9 @@ from textward.report.names import short_name
 from textward.report.wording import counted
 
 _EDIT_SPACE = (
-    "every fitting synonym; every typing error made of a dropped or swapped character, a space put in, or a letter "
-    "(a-z or the word's own) added or replaced; every single look-alike letter; and the word with all letters disguised"
+    "every fitting synonym; every typing error made of a dropped or swapped character, or of a letter (a-z or the "
+    "word's own) or, inside the word, a space or one of .,?!-' added or replacing one; "
+    "every single look-alike letter; and the word with all letters disguised"
 )
 
 
