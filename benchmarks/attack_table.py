@@ -1,6 +1,6 @@
-"""Each attack's success, queries and words changed under its published limits, on MR sentences and IMDB reviews.
+"""Each attack's success, queries and words changed on IMDB reviews.
 
-Those that consult a second, larger model are left to attack_times.py, and exhaustive to against_exhaustive.py.
+Those that consult a second, larger model are left to attack_times.py, as are all the figures on sentences.
 """
 
 from functools import partial
@@ -11,7 +11,7 @@ from victims import victim
 
 from textward.attacks.recipes import RECIPES
 
-DATA_SETS = {"imdb": 30, "mr": 200}
+EXAMPLES = 30
 WITH_LARGER_MODEL = ("bert-attack", "bae", "paraphrase")
 WITHOUT_PUBLISHED_LIMITS = ("auto", "gradient", "beam", "hard-label", "evasion", "paraphrase", "word-order", "append")
 
@@ -24,12 +24,10 @@ def options_of(attack: str) -> dict[str, object]:
 
 def main() -> None:
     chosen = audit_arguments(__doc__).parse_args()
-    cases = {}
-    for name, count in DATA_SETS.items():
-        model, rows = partial(loaded, victim(chosen.data, chosen.work, name)), sampled_rows(chosen.data, name, count)
-        for attack in RECIPES:
-            if attack not in WITH_LARGER_MODEL and attack != "exhaustive":
-                cases[f"{name}: {attack}"] = Case(model, rows, options_of(attack), count // 2)
+    model = partial(loaded, victim(chosen.data, chosen.work, "imdb"))
+    rows = sampled_rows(chosen.data, "imdb", EXAMPLES)
+    attacks = [attack for attack in RECIPES if attack not in (*WITH_LARGER_MODEL, "exhaustive")]
+    cases = {f"imdb: {attack}": Case(model, rows, options_of(attack), EXAMPLES // 2) for attack in attacks}
     measure_all(Results("attack_table", chosen.fresh), cases, chosen.jobs)
 
 

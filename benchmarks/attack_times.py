@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 from unittest.mock import patch
 
-from attack_table import WITH_LARGER_MODEL, options_of
+from attack_table import options_of
 from audits import Row, audit_arguments, endings, figures, loaded, sampled_rows
 from harness import Results
 from victims import victim
@@ -19,9 +19,11 @@ import textward as tw
 from textward.attacks.recipes import RECIPES
 from textward.auditing import runner, scheduler
 
-EXAMPLES = {"mr": 20, "imdb": 3}
-EXAMPLES_WITH_LARGER_MODEL = {"mr": 40, "imdb": 5}  # these have no other figures
-RACE = {"mr": 40, "sst2_sentences": 40, "ag_news": 12}
+SENTENCES, SLOW_SENTENCES = 100, {"exhaustive": 20, "paraphrase": 40}
+REVIEWS = {"bert-attack": 8, "bae": 8, "paraphrase": 3}
+# For the other attacks, whole reviews would take hours here, so this times a query and attack_table.py counts them.
+TIMED_REVIEWS, TIMED_QUERIES = 2, 300
+RACE = {"mr": 40, "sst2_sentences": 40, "ag_news": 6}
 RIVALS = [name for name, recipe in RECIPES.items() if name not in ("auto", "exhaustive") and not recipe.sentence_rule]
 
 
@@ -47,13 +49,15 @@ def timed(model: Path, rows: Sequence[Row], options: dict[str, Any]) -> dict[str
 def main() -> None:
     chosen = audit_arguments(__doc__).parse_args()
     results = Results("attack_times", chosen.fresh)
-    for name, count in EXAMPLES.items():
-        model = victim(chosen.data, chosen.work, name)
-        for attack in RECIPES:
-            size = EXAMPLES_WITH_LARGER_MODEL[name] if attack in WITH_LARGER_MODEL else count
-            if (name, attack) != ("imdb", "exhaustive"):
-                rows = sampled_rows(chosen.data, name, size)
-                results.measure(f"{name}: {attack}", partial(timed, model, rows, options_of(attack)))
+    for attack in RECIPES:
+        rows = sampled_rows(chosen.data, "mr", SLOW_SENTENCES.get(attack, SENTENCES))
+        results.measure(
+            f"mr: {attack}", partial(timed, victim(chosen.data, chosen.work, "mr"), rows, options_of(attack))
+        )
+    for attack in (name for name in RECIPES if name != "exhaustive"):
+        rows = sampled_rows(chosen.data, "imdb", REVIEWS.get(attack, TIMED_REVIEWS))
+        options = options_of(attack) | ({} if attack in REVIEWS else {"max_queries": TIMED_QUERIES})
+        results.measure(f"imdb: {attack}", partial(timed, victim(chosen.data, chosen.work, "imdb"), rows, options))
     for name, count in RACE.items():
         race = partial(timed, victim(chosen.data, chosen.work, name), sampled_rows(chosen.data, name, count))
         auto, *rivals = (

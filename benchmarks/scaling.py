@@ -14,11 +14,11 @@ import textward as tw
 JOBS = {
     "audit": (
         "sst2/test",
-        (100, 1000),
+        (20, 200),
         f"audit {SST2_MODEL} {{rows}} --examples all --out {{out}}",
         "tw.audit(model, rows, examples='all', out=out)",
     ),
-    "audit long texts": ("imdb/test", (3,), f"audit {SST2_MODEL} {{rows}} --examples all --out {{out}}", None),
+    "audit long texts": ("imdb/test", (2, 20), f"audit {SST2_MODEL} {{rows}} --examples all --out {{out}}", None),
     "predict": (
         "sst2_sentences/train",
         (500, 5000),
