@@ -19,7 +19,7 @@ import textward as tw
 from textward.attacks.recipes import RECIPES
 from textward.auditing import runner, scheduler
 
-SENTENCES, SLOW_SENTENCES = 100, {"exhaustive": 20, "paraphrase": 40}
+SENTENCES, SLOW_SENTENCES = 60, {"exhaustive": 15, "paraphrase": 30}
 REVIEWS = {"bert-attack": 8, "bae": 8, "paraphrase": 3}
 # For the other attacks, whole reviews would take hours here, so this times a query and attack_table.py counts them.
 TIMED_REVIEWS, TIMED_QUERIES = 2, 300

@@ -8,7 +8,7 @@ from harness import MINILM, Results, arguments, headline
 
 import textward as tw
 
-AUDITS: dict[str, dict[str, Any]] = {"auto": {"examples": "all"}} | {
+AUDITS: dict[str, dict[str, Any]] = {"auto": {"examples": 500}} | {
     f"stock {name}": {"attacks": name, "limits": "stock", "examples": 300}
     for name in ("textfooler", "deepwordbug", "pwws")
 }

@@ -1,18 +1,14 @@
 """How far tricks that change no decision move the default audit, on MiniLM and on a scikit-learn model of MR."""
 
 from collections.abc import Callable
-from functools import cache, partial
-from pathlib import Path
+from functools import partial
 from typing import Any
 
 import numpy as np
 from audits import Case, audit_arguments, loaded, measure_all, sampled_rows
 from harness import Results
 from scipy.special import softmax
-from sklearn.feature_extraction.text import TfidfVectorizer
-from sklearn.linear_model import LogisticRegression
-from sklearn.pipeline import make_pipeline
-from victims import victim
+from victims import pipeline, victim
 
 import textward as tw
 
@@ -28,13 +24,6 @@ TRICKS: dict[str, Callable[[Any], Any]] = {
     "x0.01": lambda logits: logits / 100,
     "as a function": lambda logits: logits,
 }
-
-
-@cache
-def pipeline(data: Path) -> Any:
-    rows = tw.read(data / "mr/train.jsonl.gz")
-    steps = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(C=20, max_iter=500)
-    return make_pipeline(*steps).fit([row.text for row in rows], [row.label for row in rows])
 
 
 def tricked(build: Callable[[], Any], trick: str) -> tw.Classifier:
@@ -58,7 +47,7 @@ def main() -> None:
     if chosen.model == "minilm":
         build = partial(loaded, victim(chosen.data, chosen.work, "mr"))
     else:
-        build = partial(pipeline, chosen.data)
+        build = partial(pipeline, chosen.data, "mr")
     cases = {"labels, one word": Case(partial(tricked, build, "labels"), rows, ONE_WORD, SHARD)}
     cases |= {trick: Case(partial(tricked, build, trick), rows, {}, SHARD) for trick in TRICKS}
     cases |= {"itself, one word": Case(build, rows, ONE_WORD, SHARD), "itself": Case(build, rows, {}, SHARD)}

@@ -13,14 +13,19 @@ from pathlib import Path
 from typing import Any
 
 from harness import Results, arguments
-from victims import victim
+from victims import pipeline, victim
 
 import textward as tw
 from textward.attacks.limits import LIMITS_VERSION
 from textward.auditing.statistics import wilson_interval
 from textward.text.lexicon import load_lexicon
 
-DATA_SETS = {"mr": "normal", "sms_spam": "quick"}  # with their efforts; most messages survive, which takes hours
+# The data, the model and the effort. Most messages survive, so they take long, and one model gives too few successes.
+SOURCES = {
+    "mr": ("mr", "minilm", "normal"),
+    "sms_spam": ("sms_spam", "minilm", "quick"),
+    "sms_spam_linear": ("sms_spam", "scikit-learn", "quick"),
+}
 TARGETS = {"standard": 0.85, "strict": 0.95}
 SUCCESSES = 100
 BATCH = 100
@@ -92,14 +97,13 @@ def main() -> None:
     folder = chosen.work / f"validity-{LIMITS_VERSION}-{lexicon.fingerprint}"
     folder.mkdir(parents=True, exist_ok=True)
     judged = {}
-    for name, limits in product(DATA_SETS, TARGETS):
+    for name, limits in product(SOURCES, TARGETS):
         path = folder / f"{name}-{limits}.tsv"
         if not path.exists():
-            model = tw.load(victim(chosen.data, chosen.work, name))
-            write_sheet(
-                path,
-                successes(model, chosen.data / name / "test.jsonl.gz", limits, DATA_SETS[name], path.with_suffix("")),
-            )
+            data_set, kind, effort = SOURCES[name]
+            model = victim(chosen.data, chosen.work, data_set) if kind == "minilm" else pipeline(chosen.data, data_set)
+            texts = chosen.data / data_set / "test.jsonl.gz"
+            write_sheet(path, successes(tw.load(model), texts, limits, effort, path.with_suffix("")))
         sheet = read_sheet(path)
         if waiting := sum(not line["kept"] for line in sheet):
             print(f"{path}: {waiting} of {len(sheet)} verdicts to fill in", flush=True)

@@ -1,9 +1,13 @@
-"""The models that the attack benchmarks share: MiniLM, trained plainly on each data set."""
+"""The models that the attack benchmarks share: MiniLM trained plainly, and a scikit-learn pipeline."""
 
+from functools import cache
 from pathlib import Path
 from typing import Any
 
 from harness import MINILM, arguments
+from sklearn.feature_extraction.text import TfidfVectorizer
+from sklearn.linear_model import LogisticRegression
+from sklearn.pipeline import make_pipeline
 
 import textward as tw
 
@@ -26,6 +30,14 @@ def victim(data: Path, work: Path, name: str) -> Path:
         validation = held_back if held_back.exists() else None
         tw.harden(MINILM, train, validation=validation, method="plain", out=work / name, **options)
     return work / name
+
+
+@cache
+def pipeline(data: Path, name: str) -> Any:
+    """Logistic regression on words and pairs of words."""
+    rows = tw.read(data / name / "train.jsonl.gz")
+    steps = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(C=20, max_iter=500)
+    return make_pipeline(*steps).fit([row.text for row in rows], [row.label for row in rows])
 
 
 if __name__ == "__main__":
