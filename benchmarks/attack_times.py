@@ -23,7 +23,7 @@ SENTENCES, SLOW_SENTENCES = 60, {"exhaustive": 15, "paraphrase": 30}
 REVIEWS = {"bert-attack": 8, "bae": 8, "paraphrase": 3}
 # For the other attacks, whole reviews would take hours here, so this times a query and attack_table.py counts them.
 TIMED_REVIEWS, TIMED_QUERIES = 2, 300
-RACE = {"mr": 40, "sst2_sentences": 40, "ag_news": 6}
+RACE = {"mr": 40, "sst2_sentences": 40}
 RIVALS = [name for name, recipe in RECIPES.items() if name not in ("auto", "exhaustive") and not recipe.sentence_rule]
 
 

@@ -105,7 +105,7 @@ def audit(
         seed=seed,
         target=None if target is None else classifier.classes.index(target),
         single_draw=is_random and chosen_limits.published,
-        has_gradient=classifier.gradient(precision) is not None,
+        has_gradient=any(recipe.uses("gradient") for recipe in recipes) and classifier.gradient(precision) is not None,
     )
     check_feasible(plan, sample)
     given: dict[Aid, str] = {"similarity": sentence_encoder, "masked_words": masked_model, "paraphrases": paraphraser}

@@ -58,6 +58,9 @@ class Recipe:
     def stages(self) -> tuple[Stage, ...]:
         return self.search if isinstance(self.search, tuple) else (Stage(self.name, self.search, (), lambda _: 1),)
 
+    def uses(self, need: Need) -> bool:
+        return need in self.needs or any(need in stage.needs for stage in self.stages)
+
     def prepare(self, subject: Subject) -> tuple[list[int], Options]:
         """Sets the subject's limits to this recipe's, and gives the positions to edit with their options."""
         words, limits = len(subject.words), subject.limits

@@ -55,7 +55,7 @@ class Plan:
 
     def consults(self, aid: Aid) -> bool:
         by_limits = aid == "similarity" and self.limits.checks_similarity
-        return by_limits or any(aid in recipe.needs for recipe in (*self.recipes, *self.apart))
+        return by_limits or any(recipe.uses(aid) for recipe in (*self.recipes, *self.apart))
 
     def lacking(self, has_scores: bool) -> set[str]:
         """What an attack may need that the model doesn't give."""

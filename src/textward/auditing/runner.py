@@ -65,7 +65,7 @@ class Audit:
             folder.write_records(records)
         services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
         services |= self.aids.items()
-        if gradient := classifier.gradient(precision):
+        if self.plan.has_gradient and (gradient := classifier.gradient(precision)):
             services["gradient"] = gradient
         plan, done = replace(self.plan, tolerance=info.engine.tolerance), {record.row for record in records}
         trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)

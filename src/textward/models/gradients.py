@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 import torch
 from torch import Tensor, nn
+from torch.func import functional_call
 from torch.nn import functional
 
 from textward.models.devices import half_precision
@@ -36,6 +37,12 @@ class EmbeddingGradients:
         self._half = half_precision(model.device) if precision == "auto" else None
         table = model.get_input_embeddings().weight  # an encoder and a decoder may each have a layer that holds it
         self._embeddings = [part for part in model.modules() if isinstance(part, nn.Embedding) and part.weight is table]
+        # Cast once and not on every pass. Detached, so that nothing is kept for their own gradients.
+        self._weights = {
+            f"{name}.weight": layer.weight.detach().to(self._half or torch.float32)
+            for name, layer in model.named_modules()
+            if isinstance(layer, nn.Linear)
+        }
         self._pieces: dict[str, list[int]] = {}
 
     def __call__(self, queries: Sequence[Swaps]) -> list[Slopes]:
@@ -65,7 +72,7 @@ class EmbeddingGradients:
             for embedding in self._embeddings:
                 hooks.enter_context(embedding.register_forward_hook(catch))
             with torch.autocast(self._model.device.type, self._half, enabled=self._half is not None):
-                logits = self._model(**arguments).logits.float()
+                logits = functional_call(self._model, self._weights, (), arguments, tie_weights=False).logits.float()
             labels = torch.tensor([[query.label] for query in queries], device=logits.device)
             signs = torch.tensor([-1.0 if query.toward else 1.0 for query in queries], device=logits.device)
             margins = logits.scatter(1, labels, -torch.inf).amax(dim=1) - logits.gather(1, labels)[:, 0]

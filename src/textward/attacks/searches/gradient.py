@@ -16,6 +16,7 @@ from textward.text.edits import Edit
 _NEW_WORDS = 8
 _FOR_ONE_WORD = 3  # the estimates are rough, so a shortlist spreads its bets
 _SAME_WORDS = 16
+_FRONT = 4
 _PATIENCE = 4
 _MOST_WORDS = 512
 
@@ -76,12 +77,19 @@ def _step(
     dug = {position: estimates[position] for position in sorted(dig)}
     moves += [(start, move) for move in _shortlist(subject, start, dug, _SAME_WORDS, _SAME_WORDS)]
     candidates = [with_edit(context, move) for context, move in moves]
-    values = (yield from values_of(subject, candidates)).tolist()
+    values = yield from _values(subject, candidates)
     gains = [
         (value - subject.tried.get(context, np.inf), move) for value, (context, move) in zip(values, moves, strict=True)
     ]
     piles = piled_up(base, (move for gain, move in sorted(gains, reverse=True) if gain > 0), subject.most_edits)
-    return dict(zip(candidates + piles, values + (yield from values_of(subject, piles)).tolist(), strict=True))
+    return dict(zip(candidates + piles, values + (yield from _values(subject, piles)), strict=True))
+
+
+def _values(subject: Subject, candidates: Sequence[Edits]) -> Steps[list[float]]:
+    """The front of the list goes first, as a flip there spares the rest."""
+    yield from values_of(subject, candidates[:_FRONT])
+    values: list[float] = (yield from values_of(subject, candidates)).tolist()
+    return values
 
 
 def _shortlist(subject: Subject, base: Edits, estimates: _Estimates, length: int, for_one_word: int) -> list[Edit]:
