@@ -6,6 +6,7 @@ from itertools import count
 from textward.attacks.subject import Subject
 from textward.text.edits import Edit
 from textward.text.tones import tones
+from textward.text.word_lists import LONGEST_WORD
 
 Source = Callable[[Subject, int], Iterable[str]]
 """Suggests replacements for the word at a position."""
@@ -50,6 +51,8 @@ class Options:
 
     def _in_reserve(self, position: int) -> list[str]:
         """Those that make words come first, and the rest are mixed."""
+        if len(self._subject.words[position].text) > LONGEST_WORD:  # thousands of copies of it would fill the memory
+            return []
         first, common = {edit.new for edit in self(position)}, tones()
         others = [new for new in dict.fromkeys(self._suggested(self._reserve, position)) if new not in first]
         draw = self._subject.random(("further", position)).random
