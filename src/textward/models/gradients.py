@@ -17,6 +17,7 @@ from textward.models.engines import batches, tolerable_padding
 from textward.models.slopes import Differentiate, Slopes, Swaps
 from textward.models.tokens import Encoder
 
+_LONGEST_WORD = 256  # characters; the start of a longer one says enough about it
 _REMEMBERED_WORDS = 200_000
 
 
@@ -89,7 +90,7 @@ class EmbeddingGradients:
         importance = totals.abs().sum(dim=1) / weights.sum(dim=1).clamp(min=1)
         spaces = [" " * query.fields[field][:start][-1:].isspace() for field, start, _ in query.spans]
         pieces = self._tokenised(
-            [space + new for space, row in zip(spaces, query.replacements, strict=True) for new in row]
+            [space + new[:_LONGEST_WORD] for space, row in zip(spaces, query.replacements, strict=True) for new in row]
         )
         counts = list(map(len, query.replacements))
         owners = torch.from_numpy(np.repeat(np.arange(len(counts)), counts))

@@ -13,7 +13,6 @@ from textward.text.edits import Fields
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CHARACTERS_PER_TOKEN = 32  # generous: this many for each token all but surely fill the window
 _ENCODED_AT_ONCE = 512
-_LONGEST_PIECED = 256  # characters of a word; its start says enough about it
 
 
 class Tokens(NamedTuple):
@@ -49,9 +48,7 @@ class Encoder:
 
     def pieces(self, words: Sequence[str]) -> list[list[int]]:
         """The ids of each word on its own."""
-        ids: list[list[int]] = self._call([(word[:_LONGEST_PIECED],) for word in words], add_special_tokens=False)[
-            "input_ids"
-        ]
+        ids: list[list[int]] = self._call([(word,) for word in words], add_special_tokens=False)["input_ids"]
         return ids
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
