@@ -6,7 +6,7 @@ from collections import Counter
 from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from os import PathLike
-from typing import Self
+from typing import NamedTuple, Self
 
 from textward.data.dataset import label_key
 from textward.data.leakage import SeenRows
@@ -40,6 +40,14 @@ class Screen:
     device: str | None = None
 
 
+class SpecialTokens(NamedTuple):
+    """How a model's own symbols are spelt in a text. The defaults are unknown words to any other model."""
+
+    unknown: str = "[UNK]"
+    mask: str = "[UNK]"
+    every: tuple[str, ...] = ()
+
+
 class Classifier(ABC):
     """Scores a batch of inputs. A subclass needs only `score`."""
 
@@ -49,6 +57,8 @@ class Classifier(ABC):
     """How far a margin may move with the batch it is in. A smaller one is a tie, not a success."""
     steady = False
     """Whether it is known to answer one text the same way every time. If not, audits check."""
+    guard: str | None = None
+    """The name of the guard that it stands behind, if any."""
 
     def __init__(self, name: str, classes: Iterable[object]) -> None:
         self.name = name
@@ -80,6 +90,9 @@ class Classifier(ABC):
         """How many leading characters of each field the model reads."""
         return tuple(map(len, fields))
 
+    def special_tokens(self) -> SpecialTokens:
+        return SpecialTokens()
+
     def noise_free(self) -> "Classifier":
         """The deterministic form of a model that is random on purpose; any other model is its own."""
         return self
@@ -110,7 +123,7 @@ class Classifier(ABC):
     def predict(self, texts: str | Iterable[str | Fields]) -> list[Prediction]:
         """One prediction for each text, or for each (text, pair)."""
         inputs = [
-            _as_fields(text)
+            as_fields(text)
             for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
         ]
         predictions = []
@@ -119,15 +132,16 @@ class Classifier(ABC):
             scores = self.score(batch)
             for row, error in sorted(scores.errors.items()):
                 raise InputError(f"The model failed on text {start + row + 1}: {error}")
-            answers = zip(batch, self.rule.decide(scores), scores.probabilities().tolist(), strict=True)
+            shown = scores.inspection.shown if scores.inspection else batch
+            rows, flags = scores.probabilities().tolist(), scores.flagged.tolist()
             predictions += [
-                Prediction(self.classes[decision], dict(zip(self.classes, row, strict=True)), False, fields[0])
-                for fields, decision, row in answers
+                Prediction(self.classes[decision], dict(zip(self.classes, row, strict=True)), flagged, fields[0])
+                for fields, decision, row, flagged in zip(shown, self.rule.decide(scores), rows, flags, strict=True)
             ]
         return predictions
 
 
-def _as_fields(text: object) -> Fields:
+def as_fields(text: object) -> Fields:
     fields = tuple(text) if isinstance(text, tuple | list) else (text,)
     if len(fields) not in (1, 2) or not all(isinstance(field, str) for field in fields):
         raise InputError(f"Expected a text or a (text, pair) of strings, not {quoted(text)}.")

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
-from typing import Literal
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -15,6 +15,22 @@ _DECIMALS = 4
 _FLOAT32_STEP = 6e-8
 
 
+class Inspection(NamedTuple):
+    """What a guard made of each input."""
+
+    shown: NDArray[np.object_]
+    """The fields that the model was shown in the end."""
+    suspicion: Floats | None = None
+    """The detector's score, if there is one. It flags above 0, and clean texts spread over about 1."""
+    uncorrected: Floats | None = None
+    """With a detector: the model's values before any correction."""
+    corrected: Floats | None = None
+    """With a detector: what its values are, or would be, after correction."""
+
+    def rows(self, chosen: slice) -> "Inspection":
+        return Inspection._make(None if column is None else column[chosen] for column in self)
+
+
 @dataclass(frozen=True)
 class Scores:
     values: Floats
@@ -24,6 +40,8 @@ class Scores:
     """Why a row failed. Its values mean nothing."""
     decisions: NDArray[np.intp] | None = None
     """The model's own choice of class, if that may not be the top score."""
+    inspection: Inspection | None = None
+    """Only from a guarded model."""
 
     @classmethod
     def checked(
@@ -44,7 +62,18 @@ class Scores:
         }
         decisions = [part.decisions for part in parts if part.decisions is not None]
         values = np.concatenate([part.values for part in parts])
-        return cls(values, parts[0].kind, errors, np.concatenate(decisions) if decisions else None)
+        columns = zip(*(part.inspection for part in parts if part.inspection), strict=True)
+        inspected = [None if column[0] is None else np.concatenate(column) for column in columns]
+        inspection = Inspection._make(inspected) if inspected else None
+        return cls(values, parts[0].kind, errors, np.concatenate(decisions) if decisions else None, inspection)
+
+    @property
+    def suspicion(self) -> Floats | None:
+        return self.inspection.suspicion if self.inspection else None
+
+    @property
+    def flagged(self) -> NDArray[np.bool_]:
+        return np.zeros(len(self.values), dtype=bool) if self.suspicion is None else self.suspicion > 0
 
     @property
     def coarse(self) -> bool:
@@ -57,7 +86,8 @@ class Scores:
 
     def __getitem__(self, rows: slice) -> "Scores":
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}
-        return Scores(self.values[rows], self.kind, errors, None if self.decisions is None else self.decisions[rows])
+        decisions = None if self.decisions is None else self.decisions[rows]
+        return Scores(self.values[rows], self.kind, errors, decisions, self.inspection and self.inspection.rows(rows))
 
     def logits(self) -> Floats:
         if self.kind != "probabilities":

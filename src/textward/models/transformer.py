@@ -12,7 +12,7 @@ from typing import Any, Self
 import numpy as np
 import torch
 
-from textward.models.classifier import Classifier, Screen
+from textward.models.classifier import Classifier, Screen, SpecialTokens
 from textward.models.devices import find_device
 from textward.models.engines import Engine, choose_engine, ordinary_engine
 from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
@@ -85,6 +85,10 @@ class TransformerClassifier(Classifier):
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         return self.encoder.visible(fields)
+
+    def special_tokens(self) -> SpecialTokens:
+        unknown = self.tokenizer.unk_token or SpecialTokens().unknown
+        return SpecialTokens(unknown, self.tokenizer.mask_token or unknown, tuple(self.tokenizer.all_special_tokens))
 
     def noise_free(self) -> Classifier:
         if self.noise is None:

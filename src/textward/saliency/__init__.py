@@ -1,0 +1,1 @@
+"""How much each word matters to a model's answer."""
