@@ -95,6 +95,8 @@ def audit(
     size = min(size or len(rows), len(rows))
     sample, population = _sample(rows, classifier, size, seed, by_class=not chosen_limits.published)
     by_words = [recipe for recipe in recipes if not recipe.sentence_rule]
+    single_draw = is_random and chosen_limits.published
+    uses_gradient = any(recipe.uses("gradient") for recipe in recipes)
     plan = Plan(
         classifier,
         recipes=by_words or recipes,
@@ -104,8 +106,8 @@ def audit(
         max_queries=max_queries,
         seed=seed,
         target=None if target is None else classifier.classes.index(target),
-        single_draw=is_random and chosen_limits.published,
-        has_gradient=any(recipe.uses("gradient") for recipe in recipes) and classifier.gradient(precision) is not None,
+        single_draw=single_draw,
+        gradient=classifier.gradient("float32" if single_draw else precision) if uses_gradient else None,
     )
     check_feasible(plan, sample)
     given: dict[Aid, str] = {"similarity": sentence_encoder, "masked_words": masked_model, "paraphrases": paraphraser}

@@ -16,7 +16,7 @@ MOST_EXHAUSTIVE_TEXTS = 3_000_000
 
 def check_feasible(plan: Plan, examples: Sequence[Example]) -> None:
     for recipe in plan.recipes:
-        if "gradient" in recipe.needs and not plan.has_gradient:
+        if "gradient" in recipe.needs and not plan.gradient:
             raise InputError(
                 f"The attack {quoted(recipe.name)} needs gradients, and {quoted(plan.classifier.name, 300)} gives "
                 "none. Audit a Transformer by its name or folder, or use auto, which does without them."

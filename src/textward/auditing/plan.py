@@ -9,6 +9,7 @@ from textward.attacks.recipe import Recipe
 from textward.attacks.requests import Aid
 from textward.attacks.subject import Subject
 from textward.models.classifier import Classifier
+from textward.models.slopes import Differentiate
 
 
 class Effort(NamedTuple):
@@ -49,7 +50,9 @@ class Plan:
     target: int | None = None
     single_draw: bool = False
     """Whether a random model's first answer stands, as in the papers."""
-    has_gradient: bool = False
+    gradient: Differentiate | None = None
+    glances: bool = False
+    """Whether a guarded model can be asked without its detector."""
     tolerance: float = 0.0
     """Of the screening engine."""
 
@@ -59,7 +62,7 @@ class Plan:
 
     def lacking(self, has_scores: bool) -> set[str]:
         """What an attack may need that the model doesn't give."""
-        return {need for need, has in (("scores", has_scores), ("gradient", self.has_gradient)) if not has}
+        return {need for need, has in (("scores", has_scores), ("gradient", self.gradient)) if not has}
 
     def budget(self, characters: int) -> int:
         """All the queries for a text of that length."""

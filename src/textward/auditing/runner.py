@@ -65,9 +65,12 @@ class Audit:
             folder.write_records(records)
         services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
         services |= self.aids.items()
-        if self.plan.has_gradient and (gradient := classifier.gradient(precision)):
-            services["gradient"] = gradient
-        plan, done = replace(self.plan, tolerance=info.engine.tolerance), {record.row for record in records}
+        if self.plan.gradient:
+            services["gradient"] = self.plan.gradient
+        if screen.glance:
+            services["glance"] = screen.glance
+        plan = replace(self.plan, tolerance=info.engine.tolerance, glances=screen.glance is not None)
+        done = {record.row for record in records}
         trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
         saved, origin = info.seconds, time.perf_counter() - info.seconds
         for record in run_in_lockstep(trials, services):

@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeVar
 
 from textward.attacks.requests import Aid
 
-Service = Literal["screen", "decide", "gradient"] | Aid
+Service = Literal["glance", "screen", "decide", "gradient"] | Aid
 Result = TypeVar("Result")
 
 _ACTIVE_TRIALS = 128

@@ -38,6 +38,8 @@ class Screen:
     score: Callable[[Sequence[Fields]], Scores]
     tolerance: float = 0.0
     device: str | None = None
+    glance: Callable[[Sequence[Fields]], Scores] | None = None
+    """Where `score` runs a detector: the far quicker answer of the model before it."""
 
 
 class SpecialTokens(NamedTuple):
