@@ -1,0 +1,1 @@
+"""The `clean` guard: undoes disguised and misspelt words, and leaves ordinary text as it is."""
