@@ -11,6 +11,7 @@ from typing import Any
 
 from textward.errors import InputError
 from textward.models.classifier import Classifier
+from textward.models.network_names import names_new_network
 from textward.models.rule import Thresholds
 from textward.models.wrapping import wrap
 from textward.options import check_precision, whole_number
@@ -64,6 +65,8 @@ def load_for(
 
 
 def _model_name(model: str | os.PathLike[str]) -> str:
+    if names_new_network(model):
+        raise InputError(f"{quoted(model)} is untrained. Train it first: textward harden {model} DATA --out FOLDER")
     name = os.path.expanduser(model)  # noqa: PTH111 (keeps the spelling that was typed)
     if not os.path.isdir(name):  # noqa: PTH112 (no error on names that are too long)
         if not (isinstance(model, str) and _HUB_NAME.fullmatch(name)) or os.path.isfile(name):  # noqa: PTH113
