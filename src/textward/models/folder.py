@@ -98,7 +98,8 @@ def _model_card(manifest: Manifest) -> str:
         "---\nlibrary_name: transformers\npipeline_tag: text-classification\ntags: [textward]\n---\n\n"
         "# A text classifier saved by textward\n\n"
         "Load it with `textward.load(FOLDER)`. It also loads with `AutoModelForSequenceClassification`, which "
-        "ignores thresholds and noise.\n\n"
+        "ignores thresholds and noise. For a CNN or LSTM, `import textward.models.networks` first, which "
+        "registers their classes.\n\n"
         "Training does not prove robustness. Measure that with `textward audit FOLDER DATA`.\n\n"
         f"## How it was made\n\n{printable(indented)}\n"
     )
