@@ -1,4 +1,4 @@
-"""The models that the attack benchmarks share: MiniLM trained plainly, and a scikit-learn pipeline."""
+"""The models that the benchmarks share: MiniLM, a CNN and an LSTM trained plainly, and a scikit-learn pipeline."""
 
 from functools import cache
 from pathlib import Path
@@ -10,6 +10,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
 import textward as tw
+from textward.models.network_names import NETWORK_NAMES
 
 # The most training rows, and options that keep a training to minutes on a processor.
 TRAININGS: dict[str, tuple[int | None, dict[str, Any]]] = {
@@ -18,17 +19,23 @@ TRAININGS: dict[str, tuple[int | None, dict[str, Any]]] = {
     "sst2_sentences": (None, {"epochs": 3}),
     "ag_news": (8000, {"epochs": 2}),
     "imdb": (3000, {"epochs": 2, "max_length": 256}),
+    "ag_news_cnn": (14000, {}),
+    "ag_news_lstm": (14000, {}),
+    "imdb_cnn": (8000, {"max_length": 256}),
+    "mr_cnn": (None, {}),
 }
 
 
 def victim(data: Path, work: Path, name: str) -> Path:
-    """The model's folder. It is trained on first use."""
+    """The model's folder. It is trained on first use. `name` is a data set's, with `_cnn` or `_lstm` if not MiniLM."""
     if not (work / name).exists():
         rows, options = TRAININGS[name]
-        train = [(row.text, row.label) for row in tw.read(data / name / "train.jsonl.gz")[:rows]]
-        held_back = data / name / "validation.jsonl.gz"
+        prefix, _, ending = name.rpartition("_")
+        data_set, model = (prefix, ending) if ending in NETWORK_NAMES else (name, MINILM)
+        train = [(row.text, row.label) for row in tw.read(data / data_set / "train.jsonl.gz")[:rows]]
+        held_back = data / data_set / "validation.jsonl.gz"
         validation = held_back if held_back.exists() else None
-        tw.harden(MINILM, train, validation=validation, method="plain", out=work / name, **options)
+        tw.harden(model, train, validation=validation, method="plain", out=work / name, **options)
     return work / name
 
 
@@ -43,7 +50,7 @@ def pipeline(data: Path, name: str) -> Any:
 if __name__ == "__main__":
     parser = arguments(__doc__)
     parser.add_argument("work", type=Path, help="a folder for the models")
-    parser.add_argument("names", nargs="*", default=list(TRAININGS), help="the data sets; by default, all")
+    parser.add_argument("names", nargs="*", default=list(TRAININGS), help="the victims; by default, all")
     chosen = parser.parse_args()
-    for data_set in chosen.names:
-        print(victim(chosen.data, chosen.work, data_set), flush=True)
+    for asked in chosen.names:
+        print(victim(chosen.data, chosen.work, asked), flush=True)

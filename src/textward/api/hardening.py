@@ -6,19 +6,22 @@ from collections.abc import Sequence
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
+from textward.api.aids import SENTENCE_ENCODER
 from textward.api.loading import load_for
 from textward.data.columns import Column
+from textward.data.dataset import Dataset
 from textward.data.labels import LabelMap
 from textward.data.reading import Source, read
 from textward.errors import InputError
 from textward.models.folder import check_model_destination
+from textward.models.network_names import names_new_network
 from textward.models.rule import Thresholds
 from textward.options import check_precision, whole_number
 from textward.report.progress import training_progress
 from textward.storage import folder_path
 from textward.text.display import listed, quoted
 from textward.training.methods import DEFAULT_METHOD, find_method
-from textward.training.settings import Overrides
+from textward.training.settings import Overrides, TrainingSettings
 
 if TYPE_CHECKING:
     from textward.models.transformer import TransformerClassifier
@@ -47,7 +50,7 @@ def harden(
     precision: str = "auto",
     progress: bool | None = None,
 ) -> "TransformerClassifier":
-    """Train a copy of a Hugging Face classifier, or of a bare encoder, and save it in `out` if that is given.
+    """Train a copy of a Hugging Face classifier, a bare encoder, or a new "cnn" or "lstm"; save it in `out` if given.
 
     `set` changes the method's settings, as in `set={"inference": "sample"}`. The options are those of
     `textward harden`.
@@ -58,6 +61,7 @@ def harden(
     settings = chosen.settings.parse(set or {})
     if epochs is not None:
         settings = settings.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
+    _check_start(model, settings)
     if out is not None:
         check_model_destination(folder_path(out), overwrite)
     read_rows = partial(
@@ -67,6 +71,8 @@ def harden(
     if len(labels := list(dataset.label_counts())) < 2:
         raise InputError(f"Training needs at least two classes, but every row is labelled {listed(labels)}.")
 
+    if names_new_network(model):
+        model = _new_network(model, settings, dataset, seed).configured(device=device or "auto")
     source = load_for(model, labels, threshold=threshold, max_length=max_length, device=device)
 
     from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
@@ -82,3 +88,21 @@ def harden(
         hardened.save(out, overwrite=overwrite)
         hardened.name = os.fspath(out)
     return hardened
+
+
+def _check_start(model: Any, settings: TrainingSettings) -> None:
+    given = [key for key in ("vectors", "encoder") if getattr(settings, key) is not None]
+    if given and not names_new_network(model):
+        raise InputError(f"The setting {given[0]} is only for a new cnn or lstm. This model has its own embeddings.")
+    if len(given) > 1:
+        raise InputError("A network starts from the setting vectors or from encoder. Give only one of them.")
+
+
+def _new_network(kind: str, settings: TrainingSettings, dataset: Dataset, seed: int) -> "TransformerClassifier":
+    from textward.models.new_networks import encoder_vocabulary, file_vocabulary, new_network
+
+    if settings.vectors is None:
+        vocabulary = encoder_vocabulary(os.path.expanduser(settings.encoder or SENTENCE_ENCODER))  # noqa: PTH111
+    else:
+        vocabulary = file_vocabulary(settings.vectors.expanduser(), (text for row in dataset for text in row.fields))
+    return new_network(kind, vocabulary, list(dataset.label_counts()), seed)

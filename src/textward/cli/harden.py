@@ -29,7 +29,7 @@ def harden(
     precision: options.Precision = "auto",
     as_json: options.Json = False,
 ) -> None:
-    """Train a classifier, or a bare encoder, to be harder to fool."""
+    """Train a classifier, a bare encoder, or a new cnn or lstm, to be harder to fool."""
     keywords = options.passed_on(locals())
     with working():
         hardened = textward.harden(**keywords, progress=True)

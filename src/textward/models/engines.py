@@ -11,13 +11,16 @@ from torch import Tensor
 from textward.errors import InputError
 from textward.models.devices import half_precision, has_int8
 from textward.models.kernels import full_precision_kernels
+from textward.models.networks import WordNetwork
 from textward.models.packed import PackedModel, anatomy
+from textward.models.quick_networks import quick_network
 from textward.models.scores import Floats
 from textward.models.tokens import Encoder, Tokens, length_batches
 from textward.text.edits import Fields
 
 _PROCESSOR_TOKENS = 2048  # the activations of a batch stay in the cache
 _ACCELERATOR_TOKENS = 16384
+_SHARING_TOKENS = 131072  # the more texts meet in a batch, the more they share
 _SAMPLE_TEXTS = 96
 _SAMPLE_TOKENS = 4096
 _FEWEST_CALIBRATION_TEXTS = 8
@@ -32,25 +35,29 @@ class Engine(NamedTuple):
     device: torch.device
     padding: float
     """The share of padding that a batch may hold."""
+    most_tokens: int | None = None
 
     def outputs(self, tokens: Sequence[Tokens], width: int) -> Floats:
         distinct = list(dict.fromkeys(tokens))
         rows = np.empty((len(distinct), width))
         with torch.no_grad():
-            for batch in batches(distinct, self.device, self.padding):
+            for batch in batches(distinct, self.device, self.padding, self.most_tokens):
                 rows[batch] = self.forward([distinct[position] for position in batch]).float().cpu().numpy()
         positions = {text: position for position, text in enumerate(distinct)}
         return rows[[positions[text] for text in tokens]]
 
 
-def batches(tokens: Sequence[Tokens], device: torch.device, padding: float) -> Iterator[list[int]]:
-    most = _PROCESSOR_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS
+def batches(
+    tokens: Sequence[Tokens], device: torch.device, padding: float, most: int | None = None
+) -> Iterator[list[int]]:
+    most = most or (_PROCESSOR_TOKENS if device.type == "cpu" else _ACCELERATOR_TOKENS)
     return length_batches([len(text.ids) for text in tokens], most, padding)
 
 
 def tolerable_padding(model: Any) -> float:
     """Only families that we know are trusted to ignore it. On a GPU, another batch costs more than padding does."""
-    return 0.0 if not anatomy(model) else 0.2 if model.device.type == "cpu" else 0.6
+    trusted = isinstance(model, WordNetwork) or anatomy(model)
+    return 0.0 if not trusted else 0.2 if model.device.type == "cpu" else 0.6
 
 
 def ordinary_engine(model: Any, encoder: Encoder, half: torch.dtype | None = None) -> Engine:
@@ -93,6 +100,8 @@ def _builders(
 ) -> dict[str, Callable[[], Engine]]:
     """The engines that this model and device allow, quickest first."""
     device, parts = model.device, anatomy(model)
+    if isinstance(model, WordNetwork) and device.type == "cpu":
+        return {"float32": lambda: Engine("float32", quick_network(model), device, 0.5, _SHARING_TOKENS)}
     reduced = precision == "auto" and model.get_input_embeddings().embedding_dim >= _NARROWEST
     half = half_precision(device) if reduced else None
     if parts is None or device.type != "cpu":  # a GPU would wait on the packed model's many small steps

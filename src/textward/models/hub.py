@@ -10,6 +10,7 @@ import transformers
 from transformers.utils import logging
 
 from textward.errors import InputError
+from textward.models import networks  # noqa: F401 (registers them with the Auto classes)
 from textward.text.display import listed, printable, quoted
 
 _DEFAULT_WINDOW = 512

@@ -3,12 +3,13 @@
 Padding is on the right, and never changes a text's logits.
 """
 
-from typing import Any
+from typing import Any, Self
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from transformers import AutoConfig, AutoModelForSequenceClassification, PreTrainedConfig, PreTrainedModel
+from transformers import initialization as init
 from transformers.modeling_outputs import SequenceClassifierOutput
 
 
@@ -38,6 +39,20 @@ class WordNetwork(PreTrainedModel):
         self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size, config.pad_token_id)
         self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(features, config.num_labels)
+
+    def _init_weights(self, module: nn.Module) -> None:
+        """The inherited spread of 0.02 counts on a Transformer's normalisation, and starves a stack of LSTMs."""
+        if isinstance(module, nn.Conv1d | nn.Linear):
+            init.xavier_uniform_(module.weight)
+            init.zeros_(module.get_parameter("bias"))
+        elif isinstance(module, nn.LSTM):
+            for name, weights in module.named_parameters():
+                if name.startswith("weight"):
+                    init.normal_(weights, std=weights.shape[1] ** -0.5)
+                else:  # the forget gates start mostly open
+                    init.copy_(weights, torch.tensor([0, 0.5, 0, 0]).repeat_interleave(module.hidden_size))
+        else:
+            super()._init_weights(module)
 
     def features(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         """From (texts, tokens, embedding), which is zero at padding, to what the classifier reads."""
@@ -86,6 +101,11 @@ class LstmForSequenceClassification(WordNetwork):
         super().__init__(config, config.hidden_size)
         self.lstm = nn.LSTM(config.embedding_size, config.hidden_size, config.num_hidden_layers, batch_first=True)
         self.post_init()
+
+    def train(self, mode: bool = True) -> Self:
+        super().train(mode)
+        self.lstm.train()  # cuDNN gives gradients only in this mode, which changes nothing else here
+        return self
 
     def features(self, vectors: Tensor, lengths: Tensor) -> Tensor:
         real = torch.arange(vectors.shape[1], device=vectors.device) < lengths[:, None]

@@ -82,8 +82,7 @@ class Encoder:
         return arguments
 
     def _call(self, inputs: Sequence[Fields], **options: bool) -> Any:
-        # Tokenizers reject lone surrogates. One character for another keeps the offsets.
-        valid = [tuple(_SURROGATE.sub("\ufffd", text) for text in fields) for fields in inputs]
+        valid = [tuple(map(valid_text, fields)) for fields in inputs]
         texts = [fields[0] if len(fields) == 1 else fields for fields in valid]
         return self.tokenizer(
             texts, truncation=True, max_length=self.max_length, return_attention_mask=False, **options
@@ -101,6 +100,11 @@ class Encoder:
             return opening
         # However long a word goes on, it is one unknown token or it fills the window.
         return self._endless_word.sub(r"\1", text)
+
+
+def valid_text(text: str) -> str:
+    """Tokenizers reject lone surrogates. One character for another keeps the offsets."""
+    return _SURROGATE.sub("\ufffd", text)
 
 
 def _tokens(batch: Any) -> list[Tokens]:

@@ -18,6 +18,8 @@ from textward.models.engines import Engine, choose_engine, ordinary_engine
 from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
 from textward.models.gradients import gradients_of
 from textward.models.hub import load_pretrained, quiet, window
+from textward.models.networks import WordNetwork
+from textward.models.quick_tokens import quick_encoder
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
 from textward.models.slopes import Differentiate
@@ -74,11 +76,12 @@ class TransformerClassifier(Classifier):
         return Encoder(self.tokenizer, self.max_length)
 
     def score(self, inputs: Sequence[Fields]) -> Scores:
-        return self._score(ordinary_engine(self.model, self.encoder), inputs)
+        return self._score(ordinary_engine(self.model, self.encoder), self.encoder, inputs)
 
     def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
         chosen, tolerance = choose_engine(self.model, self.encoder, samples, precision, engine)
-        return Screen(chosen.name, partial(self._score, chosen), tolerance, self.model.device.type)
+        encoder = quick_encoder(self.encoder) if isinstance(self.model, WordNetwork) else self.encoder
+        return Screen(chosen.name, partial(self._score, chosen, encoder), tolerance, self.model.device.type)
 
     def gradient(self, precision: str) -> Differentiate | None:
         return gradients_of(self.model, self.encoder, precision)
@@ -125,8 +128,8 @@ class TransformerClassifier(Classifier):
             other._random = np.random.default_rng(seed)
         return other
 
-    def _score(self, engine: Engine, inputs: Sequence[Fields]) -> Scores:
-        logits = engine.outputs(self.encoder.encode(inputs), len(self.classes))
+    def _score(self, engine: Engine, encoder: Encoder, inputs: Sequence[Fields]) -> Scores:
+        logits = engine.outputs(encoder.encode(inputs), len(self.classes))
         if self.noise is not None:
             logits += self._random.standard_normal(logits.shape) @ self.noise.T
         return Scores.checked(logits, "logits")

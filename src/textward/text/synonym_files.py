@@ -1,14 +1,14 @@
-"""Reading a user's own synonyms: JSON, lines of words, or word vectors as text."""
+"""Reading a user's own synonyms (JSON, lines of words, or word vectors as text), or the vectors themselves."""
 
 import codecs
 import gzip
 import hashlib
 import io
 import json
-import math
 import re
 import zlib
 from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager
 from itertools import chain, islice
 from pathlib import Path
 from typing import NamedTuple
@@ -23,6 +23,10 @@ from textward.text.word_lists import LONGEST_WORD
 Nearest = Callable[[str], list[tuple[str, float]]]
 """From a lower-case word to its synonyms, best first, with cosines (1 where a file gives none)."""
 
+Wanted = Callable[[str, int], bool]
+"""Whether to keep a word's vector, given how many are kept already."""
+
+_Lines = Iterator[tuple[int, str]]
 _GZIP_MAGIC = b"\x1f\x8b"
 _TAB_OR_COMMA = re.compile("[\t,]")
 
@@ -39,18 +43,33 @@ class _FormatError(Exception):
 def read_synonym_file(path: Path) -> SynonymFile:
     """Read a file in any of the formats, gzipped or not. The content decides the format, not the name."""
     digest = hashlib.sha256()
+    with _reading(path, "synonyms") as stream:
+        nearest = _parse(_numbered_lines(stream, digest.update))
+    return SynonymFile(nearest, digest.hexdigest())
+
+
+def read_word_vectors(path: Path, wanted: Wanted) -> tuple[list[str], NDArray[np.float32]]:
+    """Words in lower case and their vectors, from GloVe's or word2vec's text format, gzipped or not."""
+    with _reading(path, "vectors") as stream:
+        lines, width = _without_header(_numbered_lines(stream, lambda _: None))
+        if not width:
+            raise _FormatError("does not hold a word and its numbers on each line")
+        return _vectors(lines, width, wanted)
+
+
+@contextmanager
+def _reading(path: Path, kind: str) -> Iterator[io.TextIOWrapper]:
     try:
         with _open_text(path) as stream:
-            nearest = _parse(_numbered_lines(stream, digest.update))
+            yield stream
     except (gzip.BadGzipFile, EOFError, zlib.error) as error:
-        raise InputError(f"The synonyms file {path} is a damaged gzip file: {error}.") from error
+        raise InputError(f"The {kind} file {path} is a damaged gzip file: {error}.") from error
     except OSError as error:
-        raise InputError(f"Cannot read the synonyms file {path}: {error.strerror or error}.") from error
+        raise InputError(f"Cannot read the {kind} file {path}: {error.strerror or error}.") from error
     except UnicodeError as error:
-        raise InputError(f"The synonyms file {path} is not UTF-8 text. Binary word vectors are not read.") from error
+        raise InputError(f"The {kind} file {path} is not UTF-8 text. Binary word vectors are not read.") from error
     except _FormatError as error:
-        raise InputError(f"The synonyms file {path} {error}.") from error
-    return SynonymFile(nearest, digest.hexdigest())
+        raise InputError(f"The {kind} file {path} {error}.") from error
 
 
 def _open_text(path: Path) -> io.TextIOWrapper:
@@ -65,7 +84,7 @@ def _open_text(path: Path) -> io.TextIOWrapper:
     return io.TextIOWrapper(binary, encoding="utf-16" if wide else "utf-8-sig")
 
 
-def _numbered_lines(stream: Iterable[str], record: Callable[[bytes], None]) -> Iterator[tuple[int, str]]:
+def _numbered_lines(stream: Iterable[str], record: Callable[[bytes], None]) -> _Lines:
     for number, line in enumerate(stream, 1):
         if "\0" in line:
             raise _FormatError("is binary, not text")
@@ -74,17 +93,22 @@ def _numbered_lines(stream: Iterable[str], record: Callable[[bytes], None]) -> I
             yield number, line.strip(" \t\n")
 
 
-def _parse(lines: Iterator[tuple[int, str]]) -> Nearest:
+def _without_header(lines: _Lines) -> tuple[_Lines, int]:
+    """Also the width of the word vectors, or 0 if the lines hold something else."""
     head = list(islice(lines, 2))
     if not head:
         raise _FormatError("is empty")
-    first = head[0][1]
-    if len(head) == 2 and re.fullmatch(r"\d+\s+\d+", first) and _vector_width(head[1][1]):  # word2vec's header
-        return _WordVectors(chain(head[1:], lines), _vector_width(head[1][1])).nearest
-    if width := _vector_width(first):
-        return _WordVectors(chain(head, lines), width).nearest
-    texts = [line for _, line in chain(head, lines)]
-    return _look_up_in(_json_entries("\n".join(texts)) if first.startswith(("{", "[")) else _line_entries(texts))
+    if len(head) == 2 and re.fullmatch(r"\d+\s+\d+", head[0][1]) and _vector_width(head[1][1]):  # word2vec's header
+        del head[0]
+    return chain(head, lines), _vector_width(head[0][1])
+
+
+def _parse(lines: _Lines) -> Nearest:
+    lines, width = _without_header(lines)
+    if width:
+        return _WordVectors(*_vectors(lines, width, lambda word, _: _is_one_word(word))).nearest
+    texts = [line for _, line in lines]
+    return _look_up_in(_json_entries("\n".join(texts)) if texts[0].startswith(("{", "[")) else _line_entries(texts))
 
 
 def _json_entries(text: str) -> list[list[str]]:
@@ -133,35 +157,41 @@ def _vector_width(line: str) -> int:
     return width if width > 1 else 0
 
 
-def _unit_vector(cells: list[str]) -> NDArray[np.float32] | None:
+def _vector(cells: list[str]) -> NDArray[np.float32] | None:
     try:
-        vector = np.array(cells, dtype=np.float64)
+        with np.errstate(over="ignore"):
+            vector = np.array(cells, dtype=np.float32)
     except ValueError:
         return None
-    length = math.hypot(*vector.tolist())
-    return (vector / (length or 1)).astype(np.float32) if math.isfinite(length) else None
+    return vector if np.isfinite(vector).all() else None
+
+
+def _vectors(lines: _Lines, width: int, wanted: Wanted) -> tuple[list[str], NDArray[np.float32]]:
+    words: dict[str, None] = {}
+    packed = bytearray()
+    for number, line in lines:
+        if not wanted(first := line.split(maxsplit=1)[0], len(words)):
+            continue
+        word, *cells = line.rsplit(maxsplit=width)
+        if word != first and _vector_width(line) <= width:  # a few of GloVe's "words" hold spaces
+            continue
+        vector = _vector(cells)
+        if vector is None or len(vector) != width or word != first:
+            raise _FormatError(f"holds word vectors, but line {number} is not a word and {width} finite numbers")
+        if word.lower() not in words:  # vector files put the commonest spelling first
+            words[word.lower()] = None
+            packed += vector.tobytes()
+    if len(words) < 2:
+        raise _FormatError("holds fewer than two word vectors")
+    return list(words), np.frombuffer(packed, dtype=np.float32).reshape(-1, width)
 
 
 class _WordVectors:
-    def __init__(self, lines: Iterable[tuple[int, str]], width: int) -> None:
-        self._rows: dict[str, int] = {}
-        packed = bytearray()
-        for number, line in lines:
-            if not _is_one_word(line.split(maxsplit=1)[0]):
-                continue
-            word, *cells = line.rsplit(maxsplit=width)
-            if " " in word and _vector_width(line) <= width:  # a few of GloVe's "words" hold spaces
-                continue
-            vector = _unit_vector(cells)
-            if vector is None or len(vector) != width or not _is_one_word(word):
-                raise _FormatError(f"holds word vectors, but line {number} is not a word and {width} finite numbers")
-            if word.lower() not in self._rows:  # vector files put the commonest spelling first
-                self._rows[word.lower()] = len(self._rows)
-                packed += vector.tobytes()
-        if len(self._rows) < 2:
-            raise _FormatError("holds fewer than two word vectors")
-        self._words = list(self._rows)
-        self._vectors = np.frombuffer(packed, dtype=np.float32).reshape(-1, width)
+    def __init__(self, words: list[str], vectors: NDArray[np.float32]) -> None:
+        lengths = np.sqrt(np.einsum("ij,ij->i", vectors, vectors, dtype=np.float64))[:, None]
+        self._vectors = np.divide(vectors, lengths, out=vectors, where=lengths > 0)
+        self._words = words
+        self._rows = {word: row for row, word in enumerate(words)}
 
     def nearest(self, word: str) -> list[tuple[str, float]]:
         row = self._rows.get(word)

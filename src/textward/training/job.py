@@ -14,6 +14,7 @@ from textward.data.leakage import SeenRows, row_hash
 from textward.data.splitting import hold_back
 from textward.errors import InputError
 from textward.models.folder import Origin
+from textward.models.networks import WordNetwork
 from textward.models.transformer import TransformerClassifier
 from textward.text.display import listed
 from textward.training.batches import Rows
@@ -38,7 +39,7 @@ def train(
     """`source` stays as it is."""
     started = time.perf_counter()
     training, held = _split(dataset, validation, source, settings.validation_share, seed)
-    settings = settings.suited_to(rows=len(training), width=source.model.config.hidden_size, new_head=source.untrained)
+    settings = _suited(settings, source, len(training))
     result = copy.copy(source)
     result.model = copy.deepcopy(source.model)
     with torch.random.fork_rng(), torch.enable_grad():
@@ -61,6 +62,12 @@ def train(
     learnt = source.seen.trained | _hashes(training)
     result.seen = SeenRows(learnt, (source.seen.validated | _hashes(held)) - learnt)
     return result
+
+
+def _suited(settings: TrainingSettings, source: TransformerClassifier, rows: int) -> TrainingSettings:
+    if isinstance(source.model, WordNetwork):
+        return settings.suited_to_network(rows=rows, new=source.untrained)
+    return settings.suited_to(rows=rows, width=source.model.config.hidden_size, new_head=source.untrained)
 
 
 def _split(

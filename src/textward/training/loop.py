@@ -37,6 +37,7 @@ class Trainer:
 
     def __init__(self, model: Any, head: type[Head], settings: TrainingSettings, precision: str) -> None:
         self._backbone = Backbone(model).requires_grad_()
+        model.get_input_embeddings().requires_grad_(settings.embeddings != "frozen")
         decoder = self._backbone.swap_last_layer(nn.Identity())
         self._head = head(self._backbone, decoder, settings).to(model.device)
         self._settings = settings
@@ -76,7 +77,7 @@ class Trainer:
         best_epoch, weights, last_layer, noise = best
         self._backbone.load_state_dict(weights)
         self._backbone.swap_last_layer(last_layer)
-        self._backbone.eval()
+        self._backbone.requires_grad_().eval()
         return Trained(noise, start, epochs, best_epoch)
 
     def _step(self, rows: Rows, positions: list[int], done: float) -> Figures:
