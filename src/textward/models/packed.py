@@ -37,8 +37,14 @@ class Anatomy(NamedTuple):
     embeddings: nn.Module
     blocks: list[Block]
     heads: int
-    classify: Callable[[Tensor], Tensor]
-    """From the first token's last state to logits."""
+    pool: nn.Linear
+    squash: Callable[[Tensor], Tensor]
+    decide: nn.Linear
+
+    def classify(self, first: Tensor) -> Tensor:
+        """From the first token's last state to logits."""
+        logits: Tensor = self.decide(self.squash(self.pool(first)))
+        return logits
 
 
 def anatomy(model: Any) -> Anatomy | None:
@@ -47,18 +53,17 @@ def anatomy(model: Any) -> Anatomy | None:
     if family == "DistilBertForSequenceClassification" and config.activation == "gelu":
         names = "attention.q_lin attention.k_lin attention.v_lin attention.out_lin sa_layer_norm ffn.lin1 ffn.lin2"
         blocks = _blocks(base.transformer.layer, names + " output_layer_norm")
-        return Anatomy(
-            base.embeddings, blocks, config.n_heads, lambda s: model.classifier(model.pre_classifier(s).relu())
-        )
+        return Anatomy(base.embeddings, blocks, config.n_heads, model.pre_classifier, torch.relu, model.classifier)
     bert = family == "BertForSequenceClassification"
     roberta = family in (f"{name}ForSequenceClassification" for name in ("Roberta", "XLMRoberta", "Camembert"))
     if not (bert or roberta) or config.hidden_act != "gelu" or config.is_decoder:
         return None
     names = "attention.self.query attention.self.key attention.self.value attention.output.dense"
     names += " attention.output.LayerNorm intermediate.dense output.dense output.LayerNorm"
-    pool = base.pooler if bert else nn.Identity()
+    head = model.classifier
+    pool, decide = (base.pooler.dense, head) if bert else (head.dense, head.out_proj)
     blocks = _blocks(base.encoder.layer, names)
-    return Anatomy(base.embeddings, blocks, config.num_attention_heads, lambda s: model.classifier(pool(s[:, None])))
+    return Anatomy(base.embeddings, blocks, config.num_attention_heads, pool, torch.tanh, decide)
 
 
 def _blocks(layers: nn.ModuleList, names: str) -> list[Block]:
@@ -100,7 +105,7 @@ class PackedModel:
         states, shapes = self._embed(texts)
         real = _token_count(shapes)
         for block in blocks:
-            project = Int8Product(*_joined_projections(block), states[:real])
+            project = Int8Product(*joined_projections(block), states[:real])
             attended = self._attend(project(states), shapes)
             mix = Int8Product(block.mix.weight, block.mix.bias, attended[:real])
             states = block.attention_norm(states + mix(attended))
@@ -109,20 +114,13 @@ class PackedModel:
             yield _Layer(block, project, mix, feed_forward)
 
     def _embed(self, batch: Sequence[Tokens]) -> tuple[Tensor, Shapes]:
-        pieces, shapes = [], []
-        for length, run in groupby(batch, key=lambda tokens: len(tokens.ids)):
-            ids, types = zip(*run, strict=True)
-            arguments = {"input_ids": torch.tensor(ids, device=self._device)}
-            if types[0] is not None and hasattr(self._parts.embeddings, "token_type_embeddings"):
-                arguments["token_type_ids"] = torch.tensor(types, device=self._device)
-            pieces.append(self._parts.embeddings(**arguments).flatten(0, 1))
-            shapes.append((len(ids), length))
-        return pad_rows(torch.cat(pieces)), shapes
+        states, shapes = embed(self._parts.embeddings, batch, self._device)
+        return pad_rows(states), shapes
 
     def _attend(self, projected: Tensor, shapes: Shapes) -> Tensor:
         attended = projected.new_empty(len(projected), projected.shape[1] // 3)
         attended[_token_count(shapes) :] = 0
-        for run, result in zip(_runs(projected, shapes), _runs(attended, shapes), strict=True):
+        for run, result in zip(runs_of(projected, shapes), runs_of(attended, shapes), strict=True):
             query, key, value = run.unflatten(2, (3, self._parts.heads, -1)).permute(2, 0, 3, 1, 4)
             mixed = functional.scaled_dot_product_attention(query, key, value)
             result.unflatten(2, (self._parts.heads, -1)).copy_(mixed.transpose(1, 2))
@@ -132,7 +130,7 @@ class PackedModel:
         """The last layer. With one query for each text, keys and values need not be projected token by token:
         the key weights move onto the query, and the value weights apply after the weighted sum."""
         block, heads = self._last, self._parts.heads
-        runs = _runs(states, shapes)
+        runs = runs_of(states, shapes)
         count = sum(map(len, runs))
         first = pad_rows(torch.cat([run[:, 0] for run in runs]))
         query = self._last_query(first)[:count].unflatten(1, (heads, -1))
@@ -147,13 +145,25 @@ class PackedModel:
         return result
 
 
+def embed(embeddings: nn.Module, batch: Sequence[Tokens], device: torch.device) -> tuple[Tensor, Shapes]:
+    pieces, shapes = [], []
+    for length, run in groupby(batch, key=lambda tokens: len(tokens.ids)):
+        ids, types = zip(*run, strict=True)
+        arguments = {"input_ids": torch.tensor(ids, device=device)}
+        if types[0] is not None and hasattr(embeddings, "token_type_embeddings"):
+            arguments["token_type_ids"] = torch.tensor(types, device=device)
+        pieces.append(embeddings(**arguments).flatten(0, 1))
+        shapes.append((len(ids), length))
+    return torch.cat(pieces), shapes
+
+
 def _floating_layer(block: Block, dtype: torch.dtype) -> _Layer:
-    project = floating_product(*_joined_projections(block), dtype)
+    project = floating_product(*joined_projections(block), dtype)
     mix = floating_product(block.mix.weight, block.mix.bias, dtype)
     return _Layer(block, project, mix, floating_feed_forward(block.up, block.down, dtype))
 
 
-def _joined_projections(block: Block) -> tuple[Tensor, Tensor]:
+def joined_projections(block: Block) -> tuple[Tensor, Tensor]:
     projections = block.query, block.key, block.value
     return torch.cat([linear.weight for linear in projections]), torch.cat([linear.bias for linear in projections])
 
@@ -162,7 +172,7 @@ def _token_count(shapes: Shapes) -> int:
     return sum(count * length for count, length in shapes)
 
 
-def _runs(rows: Tensor, shapes: Shapes) -> list[Tensor]:
+def runs_of(rows: Tensor, shapes: Shapes) -> list[Tensor]:
     """Views of shape (texts, length, width)."""
     sizes = [count * length for count, length in shapes]
     return [run.unflatten(0, shape) for run, shape in zip(rows[: sum(sizes)].split(sizes), shapes, strict=True)]
