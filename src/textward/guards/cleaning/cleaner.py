@@ -1,35 +1,98 @@
 """The cleaner that the guard runs on each text."""
 
-import re
-from collections.abc import Mapping, Sequence
-from typing import Any, Literal, Self
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field, ValidationError
+
+from textward.errors import InputError
+from textward.guards.cleaning.learning import learn_words
+from textward.guards.cleaning.reordering import reorderings
+from textward.guards.cleaning.repairs import Repairer
+from textward.guards.cleaning.spans import Span, applied, composed
+from textward.guards.cleaning.special_tokens import SpecialTokens
+from textward.guards.cleaning.unseen import erasures, invisibles
+from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+
+RULES_VERSION = 1
+"""Raised by any change to the rules or tables that alters what a saved cleaner does."""
+
+_MOST_ROUNDS = 6
+
+_Step = Callable[[str], list[Span]]
 
 
 class _State(BaseModel, extra="forbid", strict=True):
-    rules: Literal[1]
+    rules: int
     special_tokens: list[str]
+    words: dict[Annotated[str, Field(min_length=1, max_length=LONGEST_TARGET)], Annotated[float, Field(ge=0, le=9)]]
 
 
 class Cleaner:
+    """Undoes disguises and misspellings, and takes out a model's special tokens. Make one with `fit`."""
+
     def __init__(self, state: _State) -> None:
         self._state = state
-        self._unwanted = re.compile("|".join(["\u200b", *map(re.escape, state.special_tokens)]), re.IGNORECASE)
+        self._steps = _steps(state.special_tokens, Repairer(Vocabulary(state.words)))
 
     @classmethod
     def fit(cls, texts: Sequence[str], special_tokens: Sequence[str] = ()) -> Self:
-        return cls(_State(rules=1, special_tokens=sorted(filter(None, special_tokens))))
+        """Learn the words of `texts`. `special_tokens` are the model's, such as "[MASK]"."""
+        english = Vocabulary({})
+        steps = _steps(special_tokens, Repairer(english, spelling=False))  # slang would pass for misspelling
+        words = learn_words((_cleaned(text, steps) for text in dict.fromkeys(texts)), english)
+        return cls(_State(rules=RULES_VERSION, special_tokens=sorted(set(special_tokens)), words=words))
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
-        return cls(_State.model_validate(dict(state)))
+        try:
+            checked = _State.model_validate(dict(state) if isinstance(state, Mapping) else state)
+        except ValidationError as error:
+            first = error.errors()[0]
+            where = ".".join(map(str, first["loc"])) or "state"
+            raise InputError(f"The saved cleaner is damaged ({where}: {first['msg']}).") from error
+        if checked.rules != RULES_VERSION:
+            raise InputError(
+                f"The cleaner was saved under version {checked.rules} of its rules, and this textward has version "
+                f"{RULES_VERSION}. Fit the guard again."
+            )
+        return cls(checked)
 
     def state(self) -> dict[str, Any]:
+        """Plain JSON, the same for the same data."""
         return self._state.model_dump()
 
-    def __call__(self, text: str) -> str:
-        return self._unwanted.sub("", text)
+    def __reduce__(self) -> tuple[Any, ...]:
+        return self.from_state, (self.state(),)
 
-    def edits(self, text: str) -> list[tuple[int, int, str]]:
-        return [(*match.span(), "") for match in self._unwanted.finditer(text)]
+    def __call__(self, text: str) -> str:
+        return _cleaned(text, self._steps)
+
+    def edits(self, text: str) -> list[Span]:
+        """Sorted (start, end, new), in code points of `text`, that do not overlap and that give `self(text)`."""
+        edits: list[Span] = []
+        for spans, result in _changes(text, self._steps):
+            edits = composed(edits, spans, result)
+        return [(start, end, new) for start, end, new in edits if text[start:end] != new]
+
+
+def _steps(special_tokens: Sequence[str], repairer: Repairer) -> tuple[_Step, ...]:
+    neutralise = SpecialTokens(special_tokens)  # last too, so that none is left however the rounds end
+    return erasures, reorderings, invisibles, neutralise, repairer, neutralise
+
+
+def _changes(text: str, steps: Sequence[_Step]) -> Iterator[tuple[list[Span], str]]:
+    """Each step's edits with the text that they leave, until no step finds any: one disguise may hide another."""
+    idle = 0
+    for step in list(steps) * _MOST_ROUNDS:
+        if spans := step(text):
+            text, idle = applied(text, spans), 0
+            yield spans, text
+        elif (idle := idle + 1) == len(steps):
+            return
+
+
+def _cleaned(text: str, steps: Sequence[_Step]) -> str:
+    for _, result in _changes(text, steps):
+        text = result
+    return text

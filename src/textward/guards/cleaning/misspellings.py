@@ -1,0 +1,115 @@
+"""The word that a misspelling most likely stands for.
+
+Scores are logarithms to base 10: a word's Zipf frequency, less a cost for how seldom it is so mistyped.
+"""
+
+import re
+from collections.abc import Iterator, Mapping
+from os.path import commonprefix
+
+from rapidfuzz.distance import OSA
+
+from textward.guards.cleaning.vocabulary import Vocabulary
+from textward.text.keyboard import nearby_keys
+from textward.text.opposites import are_opposites
+from textward.text.tones import MARKED, tones
+from textward.text.word_lists import is_negation
+
+Guess = tuple[str, float]
+
+_LIKELY_SLIP, _NEARBY_KEY, _ANY_SLIP, _TWO_SLIPS = 2.0, 2.8, 3.3, 5.6
+_AT_AN_EDGE = 0.4
+_SHORTEST = 3
+_SHORTEST_FOR_TWO = 8
+_SHORTEST_INFLECTED = 6
+_CLEAR_LEAD = 1.0
+_PREFIXES = re.compile("un|non|in|im|ir|il|dis|mis|anti|de|re|pre|over|under|sub|super|semi|co|post|ex")
+_SUFFIXES = re.compile(
+    "(?:s|es|ed|er|ers|est|y|ey|ly|ing|ingly|ish|ness|less|ful|ism|ist|ists|ize|ized|able|ably|ity|ie|ies)"
+)
+_NEGATING = re.compile("^(?:un|non|in|im|ir|il|dis|mis|anti|not?)|less(?:ly|ness)?$|n'?t$")
+
+
+def correction(word: str, vocabulary: Vocabulary) -> Guess | None:
+    if len(word) < _SHORTEST:
+        return None
+    scores = {
+        meant: vocabulary.targets[meant] - _cost(word, meant)
+        for meant in vocabulary.near(word, 1)
+        if not vocabulary.is_only_learnt(meant) or _is_inner_slip(word, meant)
+    }
+    if not scores and len(word) >= _SHORTEST_FOR_TWO - 1:
+        scores = {
+            meant: vocabulary.targets[meant] - _TWO_SLIPS
+            for meant in vocabulary.near(word, 2)
+            if len(meant) >= _SHORTEST_FOR_TWO and not vocabulary.is_only_learnt(meant)
+        }
+    guess = safest(scores)
+    return None if guess is None or _turns_around(word, guess[0], vocabulary) else guess
+
+
+def safest(scores: Mapping[str, float]) -> Guess | None:
+    """The best, unless a close rival means the opposite or differs in negation."""
+    if not scores:
+        return None
+    best = max(scores, key=scores.__getitem__)
+    for rival, score in scores.items():
+        if rival == best:
+            continue
+        lead = scores[best] - score
+        if lead < _CLEAR_LEAD and is_negation(best) != is_negation(rival):
+            return None
+        if lead < 2 * _CLEAR_LEAD and are_opposites(best, rival):
+            return None
+        if lead < _CLEAR_LEAD / 3 and tones().get(best, 0) * tones().get(rival, 0) < -(MARKED**2):
+            return None
+    return best, scores[best]
+
+
+def is_coined(word: str, vocabulary: Vocabulary) -> bool:
+    """Whether it is built of known parts, as "unfunnily" and "moviemaking" are."""
+    for head, tail in _halves(word):
+        first, second = (len(part) > 3 and vocabulary.targets.get(part, 0) >= 3 for part in (head, tail))
+        if (first and (second or _SUFFIXES.fullmatch(tail))) or (second and _PREFIXES.fullmatch(head)):
+            return True
+    return False
+
+
+def _halves(word: str) -> Iterator[tuple[str, str]]:
+    return ((word[:cut], word[cut:]) for cut in range(2, len(word)))
+
+
+def _turns_around(word: str, meant: str, vocabulary: Vocabulary) -> bool:
+    """As "unscary" to "scary", or "notworking" to "networking"."""
+    if are_opposites(word, meant) or (is_negation(word) and not is_negation(meant)):
+        return True
+    if is_negation(meant):
+        return False
+    for affix in _NEGATING.finditer(word):
+        stem = word[: affix.start()] + word[affix.end() :]
+        has_stem = (len(stem) > 3 and vocabulary.is_word(stem)) or OSA.distance(stem, meant) < OSA.distance(word, meant)
+        if has_stem and not _NEGATING.search(meant):
+            return True
+    return False
+
+
+def _cost(word: str, meant: str) -> float:
+    at = len(commonprefix([word, meant]))
+    if len(word) < len(meant):
+        cost = _LIKELY_SLIP
+    elif len(word) > len(meant):
+        around = word[max(0, at - 1) : at] + word[at + 1 : at + 2]
+        cost = _LIKELY_SLIP if word[at] in around else _ANY_SLIP
+    elif word[at + 1 :] != meant[at + 1 :]:
+        return _LIKELY_SLIP - _AT_AN_EDGE  # a swap, which seldom makes a name
+    else:
+        is_near = word[at : at + 1] in nearby_keys(meant[at : at + 1]) or {word[at], meant[at]} <= set("aeiou")
+        cost = _NEARBY_KEY if is_near else _ANY_SLIP
+    return cost + _AT_AN_EDGE * (word[0] != meant[0] or word[-1] != meant[-1])
+
+
+def _is_inner_slip(word: str, meant: str) -> bool:
+    """Near either end, a difference may be an inflection that the data did not happen to hold."""
+    if sorted(word) == sorted(meant):
+        return len(word) > 4 and word[-1] == meant[-1]
+    return len(meant) >= _SHORTEST_INFLECTED and word[:2] == meant[:2] and word[-2:] == meant[-2:]

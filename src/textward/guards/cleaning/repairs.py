@@ -1,0 +1,109 @@
+"""Choosing the repairs that the words around them bear out."""
+
+from collections.abc import Iterator, Sequence
+from functools import lru_cache, partial
+from itertools import accumulate
+
+from textward.guards.cleaning.joins import BREAK, SPACER, joined, spelt_out
+from textward.guards.cleaning.spans import Span
+from textward.guards.cleaning.tokens import split_tokens
+from textward.guards.cleaning.verdicts import Repair, Verdict, judge
+from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.text.word_lists import LONGEST_WORD
+
+_CACHED = 32768
+_WINDOW = 8
+_SURE = 3.0  # this much evidence settles the language
+_MOST_PIECES = 4
+_LONGEST_RUN = 200
+
+_Found = tuple[int, int, Repair]
+"""A repair of the tokens from the first to just before the second."""
+
+
+class Repairer:
+    def __init__(self, vocabulary: Vocabulary, *, spelling: bool = True) -> None:
+        self._vocabulary, self._spelling = vocabulary, spelling
+        self._judge = lru_cache(_CACHED)(partial(judge, vocabulary=vocabulary))
+        self._joined = lru_cache(_CACHED // 2)(partial(joined, vocabulary=vocabulary))
+
+    def __call__(self, text: str) -> list[Span]:
+        parts = split_tokens(text, self._vocabulary.leet_handles if "@" in text else frozenset())
+        tokens = parts[1::2]
+        verdicts = [
+            self._judge(token) if len(token) <= LONGEST_WORD else judge(token, self._vocabulary) for token in tokens
+        ]
+        suspects = [index for index, verdict in enumerate(verdicts) if verdict.is_fragment or verdict.repair]
+        found: list[_Found] = []
+        done = 0
+        for index in suspects:
+            if index < done:
+                continue
+            for first, last, repair in self._options(parts, verdicts, index, done):
+                if _is_borne_out(repair, verdicts, first, last):
+                    found.append((first, last, repair))
+                    done = last
+                    break
+        offsets = list(accumulate(map(len, parts))) if found else []
+        return [(offsets[2 * first], offsets[2 * last - 1], repair.new) for first, last, repair in found]
+
+    def _options(self, parts: Sequence[str], verdicts: Sequence[Verdict], index: int, done: int) -> Iterator[_Found]:
+        """The repairs that take in the token, best first."""
+        token = parts[2 * index + 1]
+        if len(token) == 1:
+            yield from self._spelt_out(parts, index, done)
+        if verdicts[index].is_fragment and len(token) < LONGEST_TARGET:
+            yield from self._joins(parts, index, done)
+        if (repair := verdicts[index].repair) and (self._spelling or not repair.is_spelling):
+            yield index, index + 1, repair
+
+    def _spelt_out(self, parts: Sequence[str], index: int, done: int) -> Iterator[_Found]:
+        gap = parts[2 * index + 2]
+        if not SPACER.fullmatch(gap):
+            return
+
+        def goes_on(token: int) -> bool:  # from this one to the next
+            at = 2 * token + 1
+            return at + 2 < len(parts) and parts[at + 1] == gap and len(parts[at]) == len(parts[at + 2]) == 1
+
+        first, last = index, index + 1
+        while first > done and goes_on(first - 1):
+            first -= 1
+            if parts[2 * first + 1] not in "aAiI":  # the run was tried from there
+                return
+        while last - first < _LONGEST_RUN and goes_on(last - 1):
+            last += 1
+        # A stray letter at either end, such as the "s" of "it 's", is no part of it.
+        for start, end in ((first, last), (first + 1, last), (first, last - 1))[: 3 if last - first > 4 else 1]:
+            letters, is_closed = parts[2 * start + 1 : 2 * end : 2], parts[2 * end].lstrip(" ").startswith(".")
+            if len(letters) > 2 and (repair := spelt_out(letters, gap, is_closed, self._vocabulary)):
+                yield start, end, repair
+
+    def _joins(self, parts: Sequence[str], index: int, done: int) -> Iterator[_Found]:
+        found = []
+        for first in range(max(done, index - 1), index + 1):
+            for last in range(first + 2, min(first + _MOST_PIECES, len(parts) // 2) + 1):
+                pieces = tuple(parts[2 * first + 1 : 2 * last])
+                gap = pieces[-2]
+                if (
+                    gap != pieces[1]
+                    or (gap != " " and not BREAK.fullmatch(gap))
+                    or len("".join(pieces)) > LONGEST_TARGET
+                ):
+                    break
+                if last > first + 2 and "".join(pieces[::2]).lower() not in self._vocabulary.targets:
+                    continue
+                if (join := self._joined(pieces)) and join[1] > 0:
+                    found.append((-join[1], first, last, join[0]))
+        return (option[1:] for option in sorted(found))
+
+
+def _is_borne_out(repair: Repair, verdicts: Sequence[Verdict], first: int, last: int) -> bool:
+    """The less the neighbours are of the repair's language, the more it must gain."""
+    before, after = (
+        sum([verdict.learnt if repair.is_learnt else verdict.english for verdict in side])
+        for side in (verdicts[max(0, first - _WINDOW) : first], verdicts[last : last + _WINDOW])
+    )
+    if max(before, after) >= 2 * _SURE and repair.gain >= 1:  # foreign words on one side are no shield
+        return True
+    return repair.gain + min(0, before + after - _SURE) / 2 >= 0
