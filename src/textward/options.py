@@ -1,13 +1,39 @@
 """Checks on options that several jobs share."""
 
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 from numbers import Integral
+from typing import Any, Self
+
+from pydantic import BaseModel, ConfigDict, ValidationError
 
 from textward.errors import InputError
 from textward.text.display import listed, quoted
 
 _PRECISIONS = ("auto", "float32")
 _LARGEST = 2**63 - 1
+
+Overrides = Mapping[str, Any] | Iterable[str] | str
+"""`{"batch_size": 16}`, or one or several `"batch_size=16"`."""
+
+
+class Settable(BaseModel):
+    """A method's settings, as given with `--set KEY=VALUE`."""
+
+    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
+
+    @classmethod
+    def parse(cls, overrides: Overrides) -> Self:
+        if not isinstance(overrides, Mapping):
+            pairs = [pair.partition("=") for pair in several(overrides)]
+            overrides = {key.strip(): value.strip() for key, _, value in pairs}
+        try:
+            return cls(**overrides)
+        except ValidationError as error:
+            problem = error.errors()[0]
+        key = problem["loc"][0]
+        if problem["type"] == "extra_forbidden":
+            raise InputError(f"Unknown setting {quoted(key)}. This method has {listed(cls.model_fields)}.")
+        raise InputError(f"The setting {key} cannot be {quoted(problem['input'])}. {problem['msg']}.")
 
 
 def whole_number(flag: str, value: object, least: int) -> int:

@@ -43,6 +43,7 @@ class Campaign:
         self.success: Success | None = None
         self.attack: str | None = None
         self.stage: str | None = None
+        self._driver.aim(unflagged=False)
         self.spent = self._driver.spent
         self.apart: dict[str, Edits] = {}
         """What each attack with figures of its own found: nothing if it failed, and no entry if the model did."""
@@ -94,11 +95,20 @@ class Campaign:
         stop, found, stage = yield from self._search(recipe, recipe.name, end - kept)
         if alone and (not found or len(alone.edits) < len(found.edits)):
             found, stage = alone, stage if found else HELD_OUT.name
+        if found and found.scores.flagged[0] and not subject.limits.published:
+            found = (yield from self._unflagged(recipe, end - kept)) or found
         if found and recipe.shrinks:
+            self._driver.aim(unflagged=found.scores.suspicion is not None and not found.scores.flagged[0])
             found = yield from self._shrunk(recipe, found, end, int(queries * _SHRINKING_SHARE))
+        self._driver.aim(unflagged=False)
         if found:
             self.success, self.attack, self.stage = found, recipe.name, stage if recipe.is_cascade else None
         self._stops.append("effort" if stop == "budget" and by_effort and recipe.is_cascade else stop)
+
+    def _unflagged(self, recipe: Recipe, end: int) -> Jobs[Success | None]:
+        """Some users block whatever is flagged, so a flagged success is not the end."""
+        self._driver.aim(unflagged=True)
+        return (yield from self._search(recipe, f"{recipe.name}/unflagged", end)).success
 
     def _share(self, recipe: Recipe, sharers: int) -> tuple[int, bool]:
         """An attack's queries, and whether --effort sets them. Equal shares keep one attack from starving the rest."""
@@ -130,7 +140,7 @@ class Campaign:
         for stage in recipe.stages:
             subject.budget = (end - oracle.queries) // subject.draws
             if self._lacking.isdisjoint(stage.needs) and (share := stage.share(subject)):
-                account = f"{name}/{stage.name}" if recipe.is_cascade and recipe is not HELD_OUT else name
+                account = f"{name}/{stage.name}" if recipe.is_cascade and name == recipe.name else name
                 queries = max(int(share * (end - oracle.queries)), 2 * _FEWEST_FOR_A_STAGE * subject.draws)
                 search = partial(stage.search, subject, positions, options)
                 outcome = yield from self._driver.drive(recipe, search, account, min(end, oracle.queries + queries))

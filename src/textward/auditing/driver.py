@@ -1,6 +1,7 @@
 """Running one search on one example: answering its requests until it ends, succeeds or runs out of queries."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any
 
 from textward.attacks.edit_space import COMPLETE
@@ -20,10 +21,20 @@ class Driver:
         self._plan = plan
         self._oracle = oracle
         self._subject = subject
-        self.scorer = Scorer(oracle, subject, plan.tolerance)
-        self.verifier = Verifier(plan, oracle, subject, self.scorer)
+        self._forget()
         self.spent: dict[str, int] = {}
         """Queries, by "attack" or "attack/stage"."""
+
+    def aim(self, *, unflagged: bool) -> None:
+        """Whether a success must get past the detector too. Values under one goal say nothing under the other."""
+        if self._oracle.goal.unflagged != unflagged:
+            self._oracle.goal = replace(self._oracle.goal, unflagged=unflagged)
+            self._subject.tried = {(): self._subject.score}
+            self._forget()
+
+    def _forget(self) -> None:
+        self.scorer = Scorer(self._oracle, self._subject, self._plan.tolerance, glances=self._plan.glances)
+        self.verifier = Verifier(self._plan, self._oracle, self._subject, self.scorer)
 
     def drive(self, recipe: Recipe, start: Callable[[], Search], account: str, allowance: int) -> Jobs[Any]:
         """A success, or why the search ended."""
@@ -63,7 +74,7 @@ class Driver:
     def _is_exact(self, recipe: Recipe) -> bool:
         """Whether the space was the complete one, and every answer the model's own, on a text that it read whole."""
         plan, subject, verifier = self._plan, self._subject, self.verifier
-        if recipe.reserve != COMPLETE or plan.limits.most_candidates or plan.limits.published:
+        if recipe.reserve != COMPLETE or plan.limits.published or plan.glances:
             return False
         if any(len(subject.words[position].text) > LONGEST_WORD for position in subject.editable):
             return False

@@ -11,7 +11,7 @@ from textward.attacks.subject import Subject
 from textward.auditing.noise import ROUGH_DRAWS, raced
 from textward.auditing.oracle import Jobs, Oracle
 from textward.auditing.scheduler import Job
-from textward.models.scores import Scores
+from textward.models.scores import Floats, Scores
 from textward.text.edits import Edit
 
 
@@ -26,10 +26,12 @@ _FEWEST_TO_CALL_FLAT = 8
 
 
 class Scorer:
-    def __init__(self, oracle: Oracle, subject: Subject, tolerance: float) -> None:
+    def __init__(self, oracle: Oracle, subject: Subject, tolerance: float, *, glances: bool = False) -> None:
         self._oracle = oracle
         self._subject = subject
         self._tolerance = tolerance
+        self._glances = glances
+        self._nearest = -np.inf
         self._answers: dict[Edits, _Answer] = {(): _Answer(subject.score, False, False)}
         self._similar: dict[Edit, bool] = {}
         self.screened: dict[Edits, Scores] = {}
@@ -80,11 +82,40 @@ class Scorer:
         return {edit for edit in edits if not self._similar.setdefault(edit, True)}
 
     def _ask(self, candidates: Sequence[Edits], draws: int, probe: bool) -> Jobs[dict[Edits, _Answer]]:
-        oracle, goal = self._oracle, self._oracle.goal
+        oracle = self._oracle
         if oracle.noise:
-            scores = yield from raced(oracle, candidates, draws)
-        else:
-            scores = yield from oracle.ask("screen", candidates)
+            return self._read(candidates, (yield from raced(oracle, candidates, draws)), probe)
+        if not self._glances:
+            return self._read(candidates, (yield from oracle.ask("screen", candidates)), probe)
+        glanced = yield from oracle.ask("glance", candidates)
+        margins = oracle.goal.margins(glanced)
+        margins[list(glanced.errors)] = -np.inf
+        answers = {
+            edits: _Answer(margin, False, False) for edits, margin in zip(candidates, margins.tolist(), strict=True)
+        }
+        if chosen := [candidates[row] for row in self._worth_inspecting(margins, probe)]:
+            answers |= self._read(chosen, (yield from oracle.ask("screen", chosen, glanced=True)), probe)
+        return answers
+
+    def _worth_inspecting(self, margins: Floats, probe: bool) -> list[int]:
+        """Those that flip the model behind the guard, and the nearest to it, which a false alarm may push over."""
+        import os
+
+        mode = os.environ.get("MODE", "a")
+        flips = margins > -self._tolerance
+        if not (probe or self._oracle.goal.unflagged):
+            order = np.argsort(-np.where(flips, -np.inf, margins), kind="stable")
+            if mode == "a" and margins[order[0]] > self._nearest and not flips[order[0]]:
+                self._nearest = margins[order[0]]
+                flips[order[0]] = True
+            if mode == "b":
+                flips[order[: -(-len(order) // 8)]] = True
+        if mode == "c":
+            flips[:] = True
+        return np.flatnonzero(flips & np.isfinite(margins)).tolist()
+
+    def _read(self, candidates: Sequence[Edits], scores: Scores, probe: bool) -> dict[Edits, _Answer]:
+        goal = self._oracle.goal
         fooling = goal.reached(scores)
         promising = goal.reached(scores, by=-self._tolerance) if self._tolerance else fooling
         answers = list(map(_Answer, goal.values(scores).tolist(), promising.tolist(), fooling.tolist()))

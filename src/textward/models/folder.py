@@ -1,6 +1,7 @@
 """The files that textward adds to a Hugging Face folder, and writing such a folder all at once."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -15,8 +16,12 @@ from textward.storage import read_versioned, refuse_unwritable, writing_to
 from textward.text.display import listed, printable, quoted
 
 MODEL_FORMAT = 1
+GUARD_FORMAT = 2
+"""Format 1 with a guard's files in place of the weights, which move to BARE_MODEL."""
+BARE_MODEL = "model"
 MANIFEST = "textward.json"
-_CONFIG = "config.json"
+GUARD_STAGES = "guard.json"
+_KEYS = ("config.json", GUARD_STAGES)
 _DRAFT = ".textward-draft-"
 _SEEN_ROWS = "seen_rows.json"
 
@@ -35,14 +40,15 @@ class Manifest(Origin):
     format: int = MODEL_FORMAT
     classes: list[str]
     thresholds: dict[str, float]
-    max_length: int
+    max_length: int | None
+    guarded: bool = False
     noise: list[list[float]] | None = None
     files: list[str] = []
 
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder that textward did not write."""
-    return read_versioned(folder / MANIFEST, Manifest, MODEL_FORMAT) if (folder / MANIFEST).exists() else None
+    return read_versioned(folder / MANIFEST, Manifest, GUARD_FORMAT) if (folder / MANIFEST).exists() else None
 
 
 def read_seen_rows(folder: Path) -> SeenRows:
@@ -56,8 +62,15 @@ def read_seen_rows(folder: Path) -> SeenRows:
 def check_model_destination(folder: Path, overwrite: bool) -> None:
     """A model goes to a new or empty folder or, if asked, replaces a model of ours that nothing was added to."""
     refuse_unwritable(folder)
-    present = {path.name for path in folder.glob("*") if not path.name.startswith(_DRAFT)}
+    whole = folder.resolve()
+    if whole.name == BARE_MODEL and (outer := read_manifest(whole.parent)) and outer.guarded:
+        raise InputError(
+            f"{quoted(folder, 300)} is part of a guarded model, whose guard fits it. Choose another --out."
+        )
     manifest = read_manifest(folder)
+    present = {path.name for path in folder.glob("*") if not path.name.startswith(_DRAFT)}
+    if manifest and manifest.guarded:
+        present |= {f"{BARE_MODEL}/{path.name}" for path in (folder / BARE_MODEL).glob("*")}
     if foreign := present - set(manifest.files if manifest else ()):
         raise InputError(
             f"The folder {quoted(folder, 300)} is not empty: it holds {listed(sorted(foreign))}. Choose another --out."
@@ -81,19 +94,29 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
             rows = {"trained": sorted(seen.trained), "validated": sorted(seen.validated)}
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
             (draft / "README.md").write_text(_model_card(manifest), encoding="utf-8")
-            manifest.files = sorted({path.name for path in draft.iterdir()} | {MANIFEST})
+            manifest.files = sorted({path.relative_to(draft).as_posix() for path in draft.rglob("*")} | {MANIFEST})
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
-            # Nothing loads a folder without its config, so that goes first and comes back last.
-            for path in sorted(folder.iterdir(), key=lambda path: (path.name != _CONFIG, path.name == MANIFEST)):
-                if not path.name.startswith(_DRAFT):
+            # Nothing loads a folder without its config or its guard, so those go first and come back last.
+            for path in sorted(folder.iterdir(), key=lambda path: (path.name not in _KEYS, path.name == MANIFEST)):
+                if path.is_dir() and not path.is_symlink() and not path.name.startswith(_DRAFT):
+                    shutil.rmtree(path)
+                elif not path.name.startswith(_DRAFT):
                     path.unlink()
-            for file in sorted(manifest.files, key=lambda file: (file == _CONFIG, file != MANIFEST)):
-                (draft / file).replace(folder / file)
+            for path in sorted(draft.iterdir(), key=lambda path: (path.name in _KEYS, path.name != MANIFEST)):
+                path.replace(folder / path.name)
 
 
 def _model_card(manifest: Manifest) -> str:
-    facts = manifest.model_dump(exclude={"noise", "files", "format"})
+    facts = manifest.model_dump(exclude={"noise", "files", "format", "guarded"})
     indented = "\n".join(f"    {line}" for line in json.dumps(facts, indent=2, ensure_ascii=False).split("\n"))
+    if manifest.guarded:
+        return (
+            "---\npipeline_tag: text-classification\ntags: [textward]\n---\n\n"
+            "# A text classifier guarded by textward\n\n"
+            f"Load it with `textward.load(FOLDER)`. `{BARE_MODEL}/`, if it is here, holds the bare model.\n\n"
+            "A guard does not prove robustness. Measure that with `textward audit FOLDER DATA`.\n\n"
+            f"## How it was made\n\n{printable(indented)}\n"
+        )
     return (
         "---\nlibrary_name: transformers\npipeline_tag: text-classification\ntags: [textward]\n---\n\n"
         "# A text classifier saved by textward\n\n"

@@ -23,9 +23,10 @@ class Inspection(NamedTuple):
     suspicion: Floats | None = None
     """The detector's score, if there is one. It flags above 0, and clean texts spread over about 1."""
     uncorrected: Floats | None = None
-    """With a detector: the model's values before any correction."""
+    """The values of a first look, before any correction or full vote."""
     corrected: Floats | None = None
-    """With a detector: what its values are, or would be, after correction."""
+    scale: Floats | None = None
+    """The model's typical margin, which weighs margins against suspicion."""
 
     def rows(self, chosen: slice) -> "Inspection":
         return Inspection._make(None if column is None else column[chosen] for column in self)
@@ -88,6 +89,16 @@ class Scores:
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}
         decisions = None if self.decisions is None else self.decisions[rows]
         return Scores(self.values[rows], self.kind, errors, decisions, self.inspection and self.inspection.rows(rows))
+
+    def with_rows(self, rows: list[int], others: "Scores") -> "Scores":
+        """These scores with `others` in the given rows, and no inspection."""
+        values, decisions = self.values.copy(), None if self.decisions is None else self.decisions.copy()
+        values[rows] = others.values
+        if decisions is not None and others.decisions is not None:
+            decisions[rows] = others.decisions
+        return Scores(
+            values, self.kind, self.errors | {rows[row]: why for row, why in others.errors.items()}, decisions
+        )
 
     def logits(self) -> Floats:
         if self.kind != "probabilities":

@@ -17,7 +17,7 @@ from textward.text.tones import is_english
 from textward.text.word_lists import LONGEST_WORD, is_function_word, is_negation, is_number_word, is_offensive
 from textward.text.wordnet import wordnet_synonyms
 
-__all__ = ["Context", "Lexicon", "Source", "load_lexicon"]
+__all__ = ["Context", "Lexicon", "Source", "in_case_of", "load_lexicon"]
 
 RULES_VERSION = 2
 """Raise this whenever a change to the code or the word lists changes a lexicon's answers."""
@@ -50,15 +50,15 @@ class Lexicon(ABC):
         if len(word) > LONGEST_WORD:
             return ()
         nearest = self._nearest(word.lower())[:MOST_NEIGHBOURS]
-        return _in_case_of(word, [new for new, cosine in nearest if cosine >= min_cosine])
+        return in_case_of(word, [new for new, cosine in nearest if cosine >= min_cosine])
 
     def fitting(self, word: str, context: Context, source: Source = "both") -> Sequence[str]:
         """The synonyms that fit the word's place, best first, in the word's case."""
-        return _in_case_of(word, self._fitting(word, context, source, close=False)) if _has_synonyms(word) else ()
+        return in_case_of(word, self._fitting(word, context, source, close=False)) if _has_synonyms(word) else ()
 
     def close(self, word: str, context: Context, source: Source = "both") -> Sequence[str]:
         """Those of the fitting synonyms that mean nearly the same."""
-        return _in_case_of(word, self._fitting(word, context, source, close=True)) if _has_synonyms(word) else ()
+        return in_case_of(word, self._fitting(word, context, source, close=True)) if _has_synonyms(word) else ()
 
     def same_part_of_speech(self, word: str, new: str, context: Context) -> bool:
         """TextFooler's check, which lets nouns and verbs stand for each other. Unknown words pass."""
@@ -108,7 +108,7 @@ class _FileLexicon(Lexicon):
         self._look_up = lru_cache(maxsize=_CACHED_WORDS // 4)(file.nearest)
 
     def _all_synonyms(self, word: str) -> Sequence[str]:
-        return tuple(sorted(_in_case_of(word, [new for new, _ in self._nearest(word.lower())])))
+        return tuple(sorted(in_case_of(word, [new for new, _ in self._nearest(word.lower())])))
 
     def _nearest(self, word: str) -> list[tuple[str, float]]:
         return self._look_up(word)
@@ -154,7 +154,7 @@ def _harmless(word: str, candidates: Iterable[str]) -> tuple[str, ...]:
     )
 
 
-def _in_case_of(word: str, candidates: Sequence[str]) -> tuple[str, ...]:
+def in_case_of(word: str, candidates: Sequence[str]) -> tuple[str, ...]:
     if not word[:1].isupper():
         return tuple(candidates)
     recase = str.upper if word.isupper() and len(word) > 1 else str.capitalize

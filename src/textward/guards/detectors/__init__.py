@@ -1,0 +1,1 @@
+"""Detectors: each gives a text a score that is higher if it looks attacked."""

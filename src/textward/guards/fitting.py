@@ -1,0 +1,120 @@
+"""From a classifier and labelled rows to a guarded classifier that knows how it was made."""
+
+import pkgutil
+import time
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+from textward.data.dataset import Example
+from textward.data.leakage import SeenRows, row_hash
+from textward.errors import InputError
+from textward.guards.checking import checked_on, doubts, set_alarm
+from textward.guards.cleaning.cleaner import Cleaner
+from textward.guards.folder import Blueprint
+from textward.guards.guarded import Guarded
+from textward.guards.learning import Learner, Records
+from textward.guards.methods import Guard
+from textward.guards.own import OwnStages
+from textward.guards.rows import split_rows
+from textward.guards.settings import CorrectingSettings, GuardSettings, SmoothSettings
+from textward.guards.smoothing import Smoother
+from textward.guards.stages import Stages
+from textward.guards.view import View
+from textward.models.classifier import Classifier
+from textward.models.folder import Origin
+from textward.text.display import quoted
+
+DEFAULT_FALSE_ALARMS = 0.05
+
+
+@dataclass(frozen=True)
+class Fitting:
+    method: Guard
+    settings: GuardSettings
+    false_alarms: float | None
+    """None for the default, or for the share that a kept detector had."""
+    seed: int
+    attack: Callable[[Classifier, Sequence[Example], str], Records]
+    """Runs the named attack on a model, for every one of the rows."""
+    say: Callable[[str], None]
+    own: Any = None
+    own_code: str | None = None
+
+    def run(self, source: Classifier, data: Sequence[Example], calibration: Sequence[Example] | None) -> Guarded:
+        """A guarded `source` keeps the stages that this method has none of: its cleaner, or all but its cleaner."""
+        started = time.perf_counter()
+        model, stages, blueprint, seen = self._kept(source)
+        view, settings = View(model), self.settings
+        own = None if self.own is None else OwnStages.tried_on(self.own, self.method.name, view, data[0].fields)
+        leaves_out = getattr(settings, "without", ())
+        kind = pkgutil.resolve_name(self.method.detector) if self.method.detector else None
+        learner = Learner(view, None if "all" in leaves_out or len(set(leaves_out)) == 4 else kind, own)
+        false_alarms = self._false_alarms(stages, learner.detects)
+        if isinstance(settings, CorrectingSettings):
+            learner.check_model(self.method.name, settings, data[0].fields)
+        rows = split_rows(data, calibration, seen.trained, false_alarms, self.seed, learns=self.method.name != "margin")
+
+        if settings.clean:
+            self.say(f"Learning the vocabulary of {len(rows.fitting):,} texts")
+            texts = [text for row in rows.fitting for text in row.fields]
+            stages = replace(stages, cleaner=Cleaner.fit(texts, model.special_tokens().every))
+        figures: dict[str, Any] = {}
+        if isinstance(settings, SmoothSettings):
+            stages = replace(
+                stages, smoother=Smoother(mask_rate=settings.mask_rate, votes=settings.votes, seed=self.seed)
+            )
+        elif isinstance(settings, CorrectingSettings):
+            origin = Origin(method="clean", base_model=model.name)
+            victim = Guarded(view.model, Stages(stages.cleaner), Blueprint(method="clean"), origin, SeenRows())
+            stages, settings, figures = learner.learn(
+                stages, rows.fitting, settings, lambda some, name: self.attack(victim, some, name),
+                false_alarms or DEFAULT_FALSE_ALARMS, self.seed, self.say,
+            )  # fmt: skip
+        if stages.detector and false_alarms:
+            self.say(f"Setting the threshold on {len(rows.held):,} other texts")
+            stages = replace(stages, alarm=set_alarm(view, stages, rows.held, false_alarms))
+            figures["detection"] = learner.tested(stages)
+
+        held, fitted = (frozenset(row_hash(row.fields) for row in part) for part in (rows.held, rows.fitting))
+        learns = stages.cleaner or not (stages.smoother or (own and own.corrector))
+        learnt = seen.trained | (fitted if learns else frozenset())
+        trained = learnt | (held if stages.alarm else frozenset())
+        blueprint = blueprint.model_copy(update={"calibration_rows": sorted(trained - learnt)})
+        figures |= {"rows": len(rows.fitting), "held_rows": len(rows.held), "false_alarms": false_alarms}
+        figures["check"] = checked_on(view, stages, rows.held)
+        figures["warnings"] = doubts(figures, model, given_calibration=calibration is not None)
+        figures["seconds"] = round(time.perf_counter() - started, 1)
+        name = self._name(blueprint, stages)
+        used = settings.model_dump() | {"seed": self.seed}
+        origin = Origin(method=name, base_model=model.name, settings=used, training=figures)
+        return Guarded(model, stages, blueprint, origin, SeenRows(trained, (seen.validated | held) - trained))
+
+    def _kept(self, source: Classifier) -> tuple[Classifier, Stages, Blueprint, SeenRows]:
+        model = source.model if isinstance(source, Guarded) else source
+        if model.guard:
+            raise InputError(f"{quoted(model.name, 300)} has a guard of its own making, which can't be added to.")
+        code = None if model.savable else model.code
+        fresh = Blueprint(method=self.method.name, own=self.own is not None, own_code=self.own_code, model_code=code)
+        if not isinstance(source, Guarded):
+            return model, Stages(), fresh, model.seen
+        only_cleans = self.method.name == "clean"
+        if only_cleans and source.blueprint.method != "clean":
+            stages, blueprint = source.stages, source.blueprint
+        elif source.stages.cleaner and not self.settings.clean:
+            stages, blueprint = Stages(source.stages.cleaner), fresh
+        else:
+            self.say(f"Replacing the guard {source.guard}")
+            return model, Stages(), fresh, model.seen
+        self.say(f"Keeping {'all but the cleaner' if only_cleans else 'the cleaner'} of the guard {source.guard}")
+        learnt = source.seen.trained - frozenset(source.blueprint.calibration_rows)
+        return model, stages, blueprint, SeenRows(learnt, source.seen.validated)
+
+    def _false_alarms(self, kept: Stages, detects: bool) -> float | None:
+        """None if there is no threshold to set."""
+        if kept.alarm:
+            return self.false_alarms or kept.alarm.false_alarms
+        return (self.false_alarms or DEFAULT_FALSE_ALARMS) if detects else None
+
+    def _name(self, blueprint: Blueprint, stages: Stages) -> str:
+        return f"clean+{blueprint.method}" if stages.cleaner and blueprint.method != "clean" else blueprint.method
