@@ -118,9 +118,9 @@ def test_a_network_is_audited_by_its_gradient_and_hardened_again(trained):
     run = tw.audit(trained, TEST[:4], attacks=["gradient"], max_queries=100)
     assert run.summary.errors == 0
     assert run.summary.mean_queries > 1
-    again = tw.harden(trained, TRAIN, epochs=1)
-    assert accuracy(again) >= 0.9
-    assert again.origin.training["validation_before"]["accuracy"] >= 0.9
+    assert accuracy(tw.harden(trained, TRAIN, method="plain", epochs=1)) >= 0.9
+    unmoved = tw.harden(trained, TRAIN[:40], method="disib", epochs=1, set={"learning_rate": 1e-12})
+    np.testing.assert_allclose(logits(unmoved, TEXTS), logits(trained, TEXTS), atol=1e-4)
 
 
 def test_vector_files_are_read_alike_in_any_form_and_at_any_scale(tmp_path, vectors):

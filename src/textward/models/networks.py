@@ -36,6 +36,8 @@ class WordNetwork(PreTrainedModel):
 
     def __init__(self, config: Any, features: int) -> None:
         super().__init__(config)
+        if min(config.vocab_size, config.embedding_size, features, *getattr(config, "widths", ())) < 1:
+            raise ValueError("Every size in a network's config must be at least 1.")
         self.embeddings = nn.Embedding(config.vocab_size, config.embedding_size, config.pad_token_id)
         self.dropout = nn.Dropout(config.dropout)
         self.classifier = nn.Linear(features, config.num_labels)

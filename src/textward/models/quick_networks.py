@@ -58,9 +58,9 @@ class QuickLstm:
     def __init__(self, model: Any) -> None:
         self._model = model
         (entering, recurrent, *biases), *upper = model.lstm.all_weights
-        self._entering = _product(entering, sum(biases))
+        self._entering = _product(entering, torch.add(*biases))
         self._recurrent = _product(recurrent)
-        self._upper = [_product(torch.cat(layer[:2], dim=1), sum(layer[2:])) for layer in upper]
+        self._upper = [_product(torch.cat(layer[:2], dim=1), torch.add(*layer[2:])) for layer in upper]
 
     def __call__(self, batch: Sequence[Tokens]) -> Tensor:
         vectors, grid, lengths = _distinct_tokens(self._model, batch, 0)
