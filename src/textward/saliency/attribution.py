@@ -7,12 +7,14 @@ import torch
 from torch import Tensor
 from torch.nn import functional
 
+from textward.models.tokens import length_batches
 from textward.saliency.alignment import Aligned
 from textward.saliency.methods import Method, Score
 from textward.saliency.network import Batch, Network, Trace
 
 _ACCELERATOR_TOKENS = 16384
 _SMALLEST_SCALE = 1e-25  # however sure the model is, its maps stay within float32's range
+_LIFT = 2.0**40  # keeps such small gradients clear of subnormal numbers, which are slow
 
 
 def most_tokens(network: Network) -> int:
@@ -44,6 +46,7 @@ class Attribution:
         self._moving = self.vectors * own[:, None]
         self._states = network.stem(batch, self.vectors)
         self._reference = network.stem(batch, self.vectors - self._moving)
+        self._path = self._states - self._reference
 
     def trace(self) -> Trace:
         return self._network.trace(self.batch, self._states, self._reference)
@@ -52,10 +55,11 @@ class Attribution:
         columns = []
         for column in classes.T:
             direction, scale = slope(trace.logits, column, self._score)
-            gradient = self._network.unstem(self.batch, trace.back(direction, method))
+            gradient = trace.back(direction, method)
             if method == "relevance":
-                scores = (gradient * self._moving).sum(dim=1)
+                scores = self._shares(gradient)
             else:
+                gradient = self._network.unstem(self.batch, gradient)
                 scores = gradient.mean(dim=1) if literal_mean else gradient.norm(dim=1)
             columns.append(scores * scale[self.batch.owners])
         return torch.stack(columns, dim=1)
@@ -63,27 +67,22 @@ class Attribution:
     def integrated(self, classes: Tensor, steps: int) -> Tensor:
         """By the midpoint rule. A text's steps are neighbours, as they are of one length."""
         totals = self._states.new_zeros(classes.shape[1], *self._states.shape)
-        room, chunk, size = most_tokens(self._network), [], 0
-        for point in range(len(classes) * steps):
-            length = self.batch.sizes[point // steps]
-            if chunk and size + length > room:
-                self._integrate(chunk, classes, steps, totals)
-                chunk, size = [], 0
-            chunk.append(point)
-            size += length
-        self._integrate(chunk, classes, steps, totals)
-        columns = [(self._network.unstem(self.batch, total) * self._moving).sum(dim=1) for total in totals]
-        return torch.stack(columns, dim=1) / steps
+        sizes = [size for size in self.batch.sizes for _ in range(steps)]
+        for points in length_batches(sizes, most_tokens(self._network), 1.0):
+            self._integrate(points, classes, steps, totals)
+        return torch.stack(list(map(self._shares, totals)), dim=1) / (steps * _LIFT)
+
+    def _shares(self, gradient: Tensor) -> Tensor:
+        return self._network.shares(self.batch, gradient, self._moving, self._path)
 
     def _integrate(self, points: list[int], classes: Tensor, steps: int, totals: Tensor) -> None:
-        batch = Batch([self.batch.texts[point // steps] for point in points], self.batch.device)
+        batch = Batch([self.batch.texts[point // steps] for point in points], self.batch.device, self._network.by_time)
         numbers = torch.tensor(points, device=batch.device)
-        texts, shares = numbers // steps, (numbers % steps + 0.5) / steps
+        texts, progress = numbers // steps, (numbers % steps + 0.5) / steps
         rows = self.batch.starts[texts][batch.owners] + batch.positions
-        states = self._reference.index_select(0, rows).lerp_(
-            self._states.index_select(0, rows), shares[batch.owners, None]
-        )
+        states = self._reference.index_select(0, rows)
+        states.addcmul_(self._path.index_select(0, rows), progress[batch.owners, None])
         trace = self._network.trace(batch, states)
         for total, column in zip(totals, classes[texts].T, strict=True):
             direction, scale = slope(trace.logits, column, self._score)
-            total.index_add_(0, rows, trace.back(direction, "integrated").mul_(scale[batch.owners, None]))
+            total.index_add_(0, rows, trace.back(direction * (scale[:, None] * _LIFT), "integrated"))

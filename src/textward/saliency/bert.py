@@ -112,8 +112,8 @@ class _LastLayer(_Layer):
         keys, values = (layer.weight.unflatten(0, (self._heads, -1)) for layer in (block.key, block.value))
 
         def widen(rows: Tensor, weight: Tensor) -> tuple[Tensor, ...]:
-            return torch.einsum("thk,hkd->thd", rows[:texts].float().unflatten(1, (self._heads, -1)), weight).split(
-                counts
+            return torch.split(
+                torch.einsum("thk,hkd->thd", rows[:texts].float().unflatten(1, (self._heads, -1)), weight), counts
             )
 
         def narrow(runs: list[Tensor], weight: Tensor) -> Tensor:

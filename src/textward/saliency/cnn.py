@@ -13,7 +13,7 @@ from textward.saliency.rules import activate, product
 
 
 class Cnn(Network):
-    most_tokens = 2048
+    most_tokens = 1024
 
     def __init__(self, model: Any, dtype: torch.dtype) -> None:
         super().__init__(model)

@@ -23,7 +23,7 @@ from textward.saliency.attribution import Attribution, most_tokens
 from textward.saliency.bert import Bert
 from textward.saliency.cnn import Cnn
 from textward.saliency.lstm import Lstm
-from textward.saliency.methods import METHODS, Method, Score
+from textward.saliency.methods import METHODS, Method, Score, no_gradients
 from textward.saliency.network import Batch, Network
 from textward.saliency.opaque import Opaque
 from textward.text.display import listed, quoted
@@ -67,9 +67,9 @@ class Saliency:
         _check("columns", columns, get_args(Columns))
         self._score, self._steps, self._literal_mean = score, whole_number("steps", steps, least=1), literal_mean
         self._columns = 1 if columns == "predicted" else len(classifier.classes)
-        self._rule, self._name = classifier.rule, quoted(classifier.name, 300)
+        self._rule = classifier.rule
         if not isinstance(classifier, TransformerClassifier) or not classifier.tokenizer.is_fast:
-            raise self._no_gradients()
+            raise no_gradients(classifier.name)
         self._encoder = classifier.encoder
         try:
             with _own_modes():
@@ -77,7 +77,7 @@ class Saliency:
             if isinstance(self._network, Opaque):
                 self([("a text",)], ["gradient"])
         except Exception as error:  # each architecture fails in its own way
-            raise self._no_gradients() from error
+            raise no_gradients(classifier.name) from error
         if literal_mean and not isinstance(self._network, Cnn | Lstm):
             raise InputError("The literal mean is for the CNN and LSTM: in a Transformer, a gradient's mean is zero.")
         if isinstance(self._network, Opaque):
@@ -124,7 +124,7 @@ class Saliency:
         classes = torch.from_numpy(ranks.argsort(axis=1, kind="stable")[:, : self._columns]).to(trace.logits.device)
         # One of two classes' scores mirrors the other, which only the guided rule tells apart.
         unmirrored = classes[:, :1] if logits.shape[1] == 2 else classes
-        scores = {
+        scores: dict[Method, torch.Tensor] = {
             method: attribution.propagated(
                 trace, classes if method == "guided" else unmirrored, method, self._literal_mean
             )
@@ -140,12 +140,6 @@ class Saliency:
         for text, row, tokens in zip(texts, logits, by_text, strict=True):
             merged = text.merged(tokens).reshape(len(text.words), len(methods), self._columns)
             yield Maps(text.words, row, {name: merged[:, at].astype(np.float32) for at, name in enumerate(methods)})
-
-    def _no_gradients(self) -> InputError:
-        return InputError(
-            f"Saliency needs gradients, and {self._name} gives none. "
-            "It takes a Transformer, CNN or LSTM with a table of token vectors and a tokenizer that gives offsets."
-        )
 
 
 def _network(classifier: TransformerClassifier, precision: str) -> Network:

@@ -19,9 +19,12 @@ Back = Callable[[Tensor, Method], Tensor]
 
 
 class Batch:
-    """Texts by rising length. Tensors hold a row for each of their tokens, with no padding."""
+    """Texts by rising length. Tensors hold a row for each of their tokens, with no padding.
 
-    def __init__(self, texts: Sequence[Tokens], device: torch.device) -> None:
+    Rows run text by text or, `by_time`, position by position.
+    """
+
+    def __init__(self, texts: Sequence[Tokens], device: torch.device, by_time: bool = False) -> None:
         self.texts = texts
         self.device = device
         self.sizes = [len(text.ids) for text in texts]
@@ -30,6 +33,10 @@ class Batch:
         self.starts = self.lengths.cumsum(0) - self.lengths
         self.owners = torch.repeat_interleave(self.lengths)
         self.positions = torch.arange(len(self.owners), device=device) - self.starts[self.owners]
+        self.by_time = by_time
+        if by_time:
+            self.positions, order = self.positions.sort(stable=True)
+            self.owners = self.owners[order]
 
     @cached_property
     def ids(self) -> Tensor:
@@ -45,8 +52,10 @@ class Trace(NamedTuple):
 class Network(ABC):
     """A model cut in two. The stem is affine in the token vectors, so a path of inputs needs only its two ends."""
 
-    most_tokens = 1024
+    most_tokens = 512
     """In one batch on a processor."""
+    by_time = False
+    """Whether `trace` also takes rows in that order, and is quicker for it."""
 
     def __init__(self, model: Any) -> None:
         self.table: Tensor = model.get_input_embeddings().weight.detach()
@@ -57,6 +66,10 @@ class Network(ABC):
     def unstem(self, batch: Batch, gradient: Tensor) -> Tensor:
         """From the gradient at the stem's output to that at the token vectors."""
         return gradient
+
+    def shares(self, batch: Batch, gradient: Tensor, vectors: Tensor, states: Tensor) -> Tensor:
+        """Gradient x input for each token, from the gradient at the stem's output. `vectors` add `states` to that."""
+        return (self.unstem(batch, gradient) * vectors).sum(dim=1)
 
     @abstractmethod
     def trace(self, batch: Batch, states: Tensor, reference: Tensor | None = None) -> Trace:

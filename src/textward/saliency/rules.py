@@ -34,9 +34,10 @@ def product(weight: Tensor, bias: Tensor | None, dtype: torch.dtype) -> Product:
     quick = floating_product(weight, shift, dtype)
 
     def multiply(rows: Tensor) -> Tensor:
-        if len(rows) < _FEW_ROWS and dtype == weight.dtype:  # padding would be most of the work
+        count = rows.shape[0]
+        if count < _FEW_ROWS and dtype == weight.dtype:  # padding would be most of the work
             return functional.linear(rows, weight, shift)
-        return quick(pad_rows(rows))[: len(rows)]
+        return quick(pad_rows(rows))[:count] if count % ROW_STEP else quick(rows)
 
     return multiply
 
