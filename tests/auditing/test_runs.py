@@ -12,6 +12,7 @@ import textward as tw
 from textward.data.sample import REVIEWS
 
 ROWS = reviews(300)
+RELEASED = Path(__file__).with_name("released")
 
 
 def in_new_process(code, **environment):
@@ -25,7 +26,7 @@ def test_the_folder_holds_what_the_contract_names(tmp_path):
     info = json.loads((tmp_path / "run.json").read_text())
     lines = [json.loads(line) for line in (tmp_path / "records.jsonl").read_text().splitlines()]
     fooled = next(line for line in lines if line["outcome"] == "fooled")
-    assert info["format"] == 2
+    assert info["format"] == 3
     assert info["summary"].keys() >= {"examples", "clean_accuracy", "interval", "mean_queries", "seconds", "warnings"}
     assert fooled["edits"][0].keys() == {"field", "start", "end", "new"}
     assert ROWS[fooled["row"]] == (fooled["text"], fooled["label"])
@@ -166,12 +167,29 @@ def test_a_megabyte_of_words_is_attacked_within_a_bound():
     assert record.queries < 300
 
 
-def test_a_run_of_format_one_opens_whole_and_is_not_mixed_with_a_new_one():
-    folder = Path(__file__).with_name("released") / "format-1"
+@pytest.mark.parametrize("name", ["format-1", "format-2"])
+def test_a_run_of_an_older_format_opens_whole(name):
+    folder = RELEASED / name
     run, lines = tw.load_run(folder), (folder / "records.jsonl").read_text().splitlines()
     assert [record.model_dump(exclude_unset=True) for record in run.records] == list(map(json.loads, lines))
     stored = json.loads((folder / "run.json").read_text())["summary"]
     assert run.summary.model_dump(mode="json", exclude_unset=True) == stored
     assert tw.compare(folder, folder).runs[1].difference.change == 0
+    assert (run.summary.evaluation, run.summary.detection) == ("direct", None)
+    assert tw.audit(keyword_model(), reviews(6), replay=folder).summary.interval == run.summary.interval
+
+
+def test_a_run_under_older_limits_is_not_mixed_with_a_new_one():
     with pytest.raises(tw.InputError, match="versions of the limits"):
-        tw.compare(folder, tw.audit(keyword_model(), reviews(6)))
+        tw.compare(RELEASED / "format-1", tw.audit(keyword_model(), reviews(6)))
+
+
+def test_an_unfinished_run_of_format_two_resumes_and_compares(tmp_path):
+    info = json.loads((RELEASED / "format-2" / "run.json").read_text())
+    lines = (RELEASED / "format-2" / "records.jsonl").read_text().splitlines(keepends=True)
+    (tmp_path / "run.json").write_text(json.dumps(info | {"summary": None}))
+    (tmp_path / "records.jsonl").write_text("".join(lines[:3]))
+    resumed = tw.audit(keyword_model(), reviews(6), attacks="pwws", out=tmp_path)
+    assert resumed.records == tw.load_run(RELEASED / "format-2").records
+    assert json.loads((tmp_path / "run.json").read_text())["format"] == 3
+    assert tw.compare(RELEASED / "format-2", resumed).runs[1].difference.change == 0

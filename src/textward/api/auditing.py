@@ -2,23 +2,24 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from contextlib import nullcontext
 from typing import Any, Literal
 
 from textward.api.aids import MASKED_MODEL, PARAPHRASER, SENTENCE_ENCODER, load_aids
 from textward.api.attack_choice import AttackChoice, Attacks
 from textward.api.loading import load
+from textward.api.replaying import ReplayRequest
+from textward.api.runs import all_seen, carried_out, model_settings, rows_to_attack
 from textward.attacks.limits import LIMITS_VERSION, named_limits
 from textward.attacks.requests import Aid
 from textward.auditing.checks import noise_notice
 from textward.auditing.feasibility import check_feasible
-from textward.auditing.folder import REPORT, check_run_destination, writing_run
+from textward.auditing.folder import check_run_destination
 from textward.auditing.plan import EFFORTS, Plan
 from textward.auditing.records import Population, Run, Settings
 from textward.auditing.runner import Audit
 from textward.data.classes import in_model_classes, named_class
 from textward.data.columns import Column
-from textward.data.dataset import Dataset, Example
+from textward.data.dataset import Example
 from textward.data.labels import LabelMap
 from textward.data.reading import Source, read
 from textward.data.sampling import draw_sample
@@ -26,11 +27,11 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.models.rule import Thresholds
 from textward.options import check_precision, several, whole_number
-from textward.report.pages import audit_page
-from textward.report.progress import audit_progress
-from textward.storage import folder_path, replace_file
+from textward.storage import folder_path
 from textward.text.display import listed, quoted
 from textward.text.lexicon import load_lexicon
+
+_EXAMPLES = 200
 
 
 def audit(
@@ -38,14 +39,15 @@ def audit(
     data: Source,
     *,
     attacks: Attacks = (),
-    limits: str = "standard",
-    examples: int | Literal["all"] | str = 200,
-    effort: str = "normal",
+    limits: str | None = None,
+    examples: int | Literal["all"] | str | None = None,
+    effort: str | None = None,
     max_changed: float | None = None,
     max_queries: int | None = None,
     synonyms: str | os.PathLike[str] | None = None,
     only_class: str | int | None = None,
     target: str | int | None = None,
+    replay: Run | Source | None = None,
     protect: str | Iterable[str] = (),
     sentence_encoder: str = SENTENCE_ENCODER,
     masked_model: str = MASKED_MODEL,
@@ -66,32 +68,63 @@ def audit(
     """Measure how much of a model's accuracy is left under small edits.
 
     Several `attacks` run in turn, each on the examples still standing; one may be a function from a word to its
-    replacements. With `out`, the run and its report are kept
-    in that folder, and repeating the call resumes it. The options are those of `textward audit`.
+    replacements. With `out`, the run and its report are kept in that folder, and repeating the call resumes it.
+    The options are those of `textward audit`: by default "standard" limits, "normal" effort and 200 examples.
+
+    With `replay`, a run or a file of adversarial texts, nothing is searched for: the model is scored on all of those.
     """
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
+    examples = examples if examples is not None else _EXAMPLES if replay is None else "all"
     size = None if str(examples).lower() == "all" else whole_number("--examples", examples, least=1)
     max_queries = None if max_queries is None else whole_number("--max-queries", max_queries, least=1)
+    phrases = sorted(set(several(protect)))
+    path = None if out is None else folder_path(out)
+    if path:
+        check_run_destination(path)
+    reading: dict[str, Any] = {
+        "text_column": text_column,
+        "pair_column": pair_column,
+        "label_column": label_column,
+        "label_map": label_map,
+    }
+
+    def load_model() -> Classifier:
+        loaded = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device)
+        return loaded.configured(seed=seed)
+
+    if replay is not None:
+        search = {
+            "attacks": several(attacks) or None,
+            "limits": limits,
+            "effort": effort,
+            "max_changed": max_changed,
+            "max_queries": max_queries,
+            "lexicon_fingerprint": None if synonyms is None else load_lexicon(os.fspath(synonyms)).fingerprint,
+            "protect": phrases or None,
+            "sentence_encoder": None if sentence_encoder == SENTENCE_ENCODER else sentence_encoder,
+            "masked_model": None if masked_model == MASKED_MODEL else masked_model,
+            "paraphraser": None if paraphraser == PARAPHRASER else paraphraser,
+        }
+        search = {name: value for name, value in search.items() if value is not None}
+        request = ReplayRequest.read(replay, data, path, search, reading)
+        return carried_out(request.work(load_model(), size, seed, only_class, target), path, progress)
+
+    limits, effort = "standard" if limits is None else limits, "normal" if effort is None else effort
     if not isinstance(effort, str) or effort not in EFFORTS:
         raise InputError(f"Unknown effort {quoted(effort)}. Choose from {listed(EFFORTS)}.")
     choice = AttackChoice(attacks)
     recipes = choice.recipes
     lexicon = load_lexicon(None if synonyms is None else os.fspath(synonyms))
-    chosen_limits = named_limits(limits, lexicon, max_changed, tuple(sorted(set(several(protect)))))
-    path = None if out is None else folder_path(out)
-    if path:
-        check_run_destination(path)
-    dataset = read(
-        data, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
-    )
-    loaded = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device).configured(seed=seed)
+    chosen_limits = named_limits(limits, lexicon, max_changed, tuple(phrases))
+    dataset = read(data, **reading)
+    loaded = load_model()
     is_random = loaded.noise_free() is not loaded
     classifier = loaded if chosen_limits.published else loaded.noise_free()
     dataset = in_model_classes(dataset, classifier.classes)
     only_class = named_class("--only-class", only_class, classifier.classes, label_map)
     target = named_class("--target", target, classifier.classes, label_map)
-    rows = _rows_to_attack(dataset, only_class, target)
+    rows = rows_to_attack(dataset, only_class, target)
     size = min(size or len(rows), len(rows))
     sample, population = _sample(rows, classifier, size, seed, by_class=not chosen_limits.published)
     by_words = [recipe for recipe in recipes if not recipe.sentence_rule]
@@ -113,11 +146,7 @@ def audit(
     given: dict[Aid, str] = {"similarity": sentence_encoder, "masked_words": masked_model, "paraphrases": paraphraser}
     aids = {aid: str(name) for aid, name in given.items() if plan.consults(aid)}
     settings = Settings(
-        model=classifier.name,
-        model_fingerprint=classifier.fingerprint(),
-        classes=list(classifier.classes),
-        thresholds=classifier.rule.thresholds,
-        max_length=classifier.max_length,
+        **model_settings(classifier),
         precision=precision,
         data=dataset.name,
         data_fingerprint=dataset.fingerprint(),
@@ -143,26 +172,7 @@ def audit(
         sources_fingerprint=choice.sources_fingerprint(dataset.examples),
     )
     notices = [noise_notice(chosen_limits.published)] if is_random else []
-    job = Audit(plan, sample, settings, population, load_aids(aids, device), notices)
-    with (
-        writing_run(path) if path else nullcontext() as folder,
-        audit_progress(len(sample), progress) as advance,
-    ):
-        run = job.run(folder, advance)
-        if folder:
-            replace_file(folder.path / REPORT, audit_page(run))
-    return run
-
-
-def _rows_to_attack(dataset: Dataset, only_class: str | None, target: str | None) -> list[Example]:
-    """Rows of the target class are there already."""
-    if only_class is not None and only_class == target:
-        raise InputError(f"--only-class and --target both name {quoted(target)}. The target is the class to pass for.")
-    rows = [row for row in dataset if row.label != target and only_class in (None, row.label)]
-    if not rows:
-        wanted = f"the class {quoted(only_class)}" if only_class is not None else f"a class other than {quoted(target)}"
-        raise InputError(f"The data has no row of {wanted}.")
-    return rows
+    return carried_out(Audit(plan, sample, settings, population, load_aids(aids, device), notices), path, progress)
 
 
 def _sample(
@@ -170,10 +180,7 @@ def _sample(
 ) -> tuple[list[Example], Population]:
     sample = draw_sample(rows, size, seed, by_class=by_class, leave_out=classifier.seen.trained)
     if not sample.examples:
-        raise InputError(
-            f"The model was trained on all {len(rows):,} rows of this data, so an audit would flatter it. "
-            "Audit it on other rows."
-        )
+        raise all_seen(classifier, len(rows), "this data")
     class_rows = {str(label): count for label, count in sample.label_rows.items()}
     left_out = len(rows) - sample.label_rows.total()
     return sample.examples, Population(class_rows=class_rows, left_out=left_out, weighted=sample.weighted)

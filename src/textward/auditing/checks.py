@@ -38,14 +38,23 @@ _NOTED = {
         "The model gives only labels, so the search had less to go on. An attacker who sees scores may do better.",
     ),
 }
+_NOTED_IN_REPLAY = {
+    "random_model": (
+        0.0,
+        "The model gives different scores for the same text. Each replayed text got one draw, so another replay "
+        "would give other figures. If you can, replay with its noise or dropout off.",
+    ),
+    "truncated_texts": (0.0, "{count} replayed texts are longer than the model reads, so it may miss their edits."),
+}
 
 
 def self_checks(records: Sequence[Record], population: Population, seen: SeenRows) -> Iterator[Notice]:
-    attacked = [record for record in records if record.prediction == record.label]
+    replayed = any(record.source_outcome for record in records)
+    attacked = [record for record in records if replayed or record.prediction == record.label]
     noted = Counter(note for record in attacked for note in record.notes)
     untried = sum(record.stopped == "no_candidates" for record in attacked)
     yield from _label_order(records)
-    for code, (share, message) in _NOTED.items():
+    for code, (share, message) in (_NOTED_IN_REPLAY if replayed else _NOTED).items():
         if noted[code] > share * len(attacked) or (code == "few_candidates" and untried > 0.1 * len(attacked)):
             count = max(noted[code], untried) if code == "few_candidates" else noted[code]
             yield Notice(code=code, message=message.format(count=f"{count} of {len(attacked)}"))
@@ -57,6 +66,12 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
             f"The figures apart may be too high: their attacks ran out of queries on {noted['budget_spent']} texts."
         )
         yield Notice(code="budget_spent", message=message)
+    if lacking := noted["no_original"]:
+        message = (
+            f"{lacking} of the {len(records)} texts come without an original. They count in the accuracy on replayed "
+            "texts, where any wrong answer is taken as fooled, but not in clean accuracy or the attack success rate."
+        )
+        yield Notice(code="no_original", message=message)
     if errors := [record.error for record in records if record.error]:
         message = f"The model failed on {len(errors)} of the examples, which count as not correct. First: {errors[0]}"
         yield Notice(code="model_errors", message=message)
@@ -65,7 +80,10 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
         message = f"Fewer than {_FEW_EXAMPLES} examples stand for {listed(rare)}, so little is known about them."
         yield Notice(code="rare_classes", message=message)
     if seen.validated and (chosen := sum(row_hash(record.fields) in seen.validated for record in records)):
-        message = f"{chosen} of the examples chose this model's checkpoint, so its clean accuracy may be a little high."
+        message = (
+            f"{chosen} of the examples were held back to choose this model's checkpoint, or to set or check its guard, "
+            "so its figures on clean text may be a little too good."
+        )
         yield Notice(code="validation_rows", message=message)
 
 

@@ -1,10 +1,17 @@
 """Runs side by side, paired on the same examples."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
-from textward.auditing.records import ComparedRun, Comparison, Record, Run
-from textward.auditing.statistics import paired_difference, record_weights
-from textward.auditing.summary import class_figures, figures_apart, overall_figures
+from textward.auditing.detection import sample_detection
+from textward.auditing.records import ComparedRun, Comparison, Difference, Record, Run
+from textward.auditing.statistics import independent_weights, paired_difference, record_weights
+from textward.auditing.summary import (
+    class_figures,
+    figures_apart,
+    fooled_unflagged,
+    overall_figures,
+    replayed_successes,
+)
 from textward.data.dataset import label_key
 from textward.errors import InputError
 from textward.text.display import quoted
@@ -38,15 +45,23 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     rows = [{record.row for record in run.records} for run in runs]
     shared = set.intersection(*rows)
     if not shared:
-        raise InputError("The runs share no example, since a model was trained on them. Audit both on other data.")
+        raise InputError(
+            "The runs share no example, since a model was trained or fitted on them. Audit both on other data."
+        )
     baseline = [record for record in first.records if record.row in shared]
     weights = record_weights(baseline, first.population)
+
+    def difference(records: list[Record], holds: Callable[[Record], bool], among: Sequence[int]) -> Difference | None:
+        before, after = ([side[at] for at in among] for side in (baseline, records))
+        shares = [weights[at] for at in among]
+        independent = independent_weights(before, shares)
+        return paired_difference([*map(holds, before)], [*map(holds, after)], shares, independent) if among else None
 
     def compared(index: int, run: Run) -> ComparedRun:
         own = [record for record in run.records if record.row in shared]
         records = [_relabelled(record, other.label) for record, other in zip(own, baseline, strict=True)]
-        was_right, is_right = ([record.prediction == record.label for record in side] for side in (baseline, records))
-        stood, stands = ([record.outcome == "survived" for record in side] for side in (baseline, records))
+        paired = range(len(records) if index else 0)
+        originals = [at for at in paired if records[at].has_original]
         return ComparedRun(
             run=names[index],
             model=run.settings.model,
@@ -55,8 +70,13 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
             warnings=run.summary.warnings,
             skipped_stages=[stage.stage for stage in run.summary.stages if stage.skipped and stage.stage],
             held_out=figures_apart(records, first.population).get("held-out"),
-            clean_difference=paired_difference(was_right, is_right, weights) if index else None,
-            difference=paired_difference(stood, stands, weights) if index else None,
+            evaluation=run.summary.evaluation,
+            guard=run.settings.guard,
+            detection=sample_detection(own, weights),
+            fooled_unflagged=fooled_unflagged(own, weights),
+            replayed_successes=replayed_successes(own, weights) if run.settings.replay else None,
+            clean_difference=difference(records, lambda record: record.prediction == record.label, originals),
+            difference=difference(records, lambda record: record.outcome == "survived", paired),
         )
 
     return Comparison(
@@ -68,12 +88,21 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
         target=first.settings.target,
         sentence_level=first.settings.sentence_level,
         vouched=first.settings.vouched,
+        replay=first.settings.replay,
         runs=[compared(index, run) for index, run in enumerate(runs)],
     )
 
 
 def _incomparable(first: Run, other: Run) -> str | None:
-    for setting, described in _MUST_MATCH.items():
+    source, other_source = first.settings.replay, other.settings.replay
+    if bool(source) != bool(other_source):
+        return (
+            "one replayed texts made against another model, which is the weaker test, and one was attacked afresh. "
+            "Replay the same source on both models, or audit both without --replay"
+        )
+    if source and other_source and source.fingerprint != other_source.fingerprint:
+        return "they replayed different texts"
+    for setting, described in ({"attacks": "attacks"} if source else _MUST_MATCH).items():
         values = getattr(first.settings, setting), getattr(other.settings, setting)
         if values[0] != values[1]:
             shown = "" if setting.endswith("fingerprint") else f" ({quoted(values[0])} and {quoted(values[1])})"

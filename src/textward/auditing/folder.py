@@ -24,6 +24,8 @@ _DESCRIBED = {
     "data_fingerprint": "the data",
     "lexicon_fingerprint": "the synonyms",
     "sources_fingerprint": "the edit source",
+    "guard": "the guard",
+    "replay": "what is replayed",
 }
 
 
@@ -62,7 +64,7 @@ class RunFolder:
             return None, []
         info = read_versioned(self.path / INFO, RunInfo, RUN_FORMAT)
         records = [record for record in _read_records(self.path) if record.outcome != "error"]
-        before, now = info.settings.model_dump(), settings.model_dump()
+        before, now = (each.model_dump(exclude={"replay": {"name", "model"}}) for each in (info.settings, settings))
         changed = [name for name in now if before[name] != now[name] and name not in _ONLY_NAMES]
         if changed and records:
             raise self.refusal(joined([_DESCRIBED.get(name, f"the setting {name}") for name in changed]))

@@ -9,14 +9,17 @@ from pydantic import BaseModel, ConfigDict
 
 from textward.text.edits import Edit, Fields
 
-RUN_FORMAT = 2
-"""Format 1 lacks the fields that have defaults here."""
+RUN_FORMAT = 3
+"""Formats 1 and 2 lack some of the fields that have defaults here."""
 
 Outcome = Literal["fooled", "survived", "misclassified", "error"]
 Stop = Literal[
-    "fooled", "misclassified", "error", "exhausted", "edit_limit", "effort", "budget", "no_candidates", "proven"
-]
+    "fooled", "misclassified", "error",
+    "exhausted", "edit_limit", "effort", "budget", "no_candidates", "proven", "replayed",
+]  # fmt: skip
+Evaluation = Literal["direct", "adaptive", "replayed"]
 Interval = tuple[float, float]
+PAPERS_LIMITS = ("stock", "textdefender")
 
 
 class Frozen(BaseModel):
@@ -70,6 +73,28 @@ class Record(Frozen):
     error: str | None = None
     notes: list[str] = []
     """Codes of the self-checks that this example set off."""
+    flagged: bool | None = None
+    """Whether the guard's detector flagged the original; None without a detector."""
+    suspicion: float | None = None
+    """The detector's score, which flags above 0."""
+    shown: list[str] | None = None
+    """The text, and its pair, that the guard showed the model, if it changed them."""
+    adversarial_flagged: bool | None = None
+    adversarial_suspicion: float | None = None
+    adversarial_shown: list[str] | None = None
+    source_outcome: Outcome | None = None
+    """In a replay: the outcome against the model that the text was made for."""
+    original_row: int | None = None
+    """In the replay of a file: the first row with this original, as several attacks may share one."""
+
+    @property
+    def has_original(self) -> bool:
+        """A replayed file may give only the adversarial text, which then also stands in `text`."""
+        return "no_original" not in self.notes
+
+    @property
+    def original_id(self) -> int:
+        return self.row if self.original_row is None else self.original_row
 
     @property
     def fields(self) -> Fields:
@@ -112,19 +137,66 @@ class StageFigures(Frozen):
     """What it needs that the model doesn't give: "scores" or "gradient"."""
 
 
+class Detection(Frozen):
+    """How well a detector tells adversarial texts from clean ones. Shares are weighted, and counts are not."""
+
+    false_alarms: float | None
+    false_alarms_interval: Interval | None
+    recall: float | None
+    recall_interval: Interval | None
+    f1: float | None
+    """As if there were as many clean texts as adversarial ones."""
+    auroc: float | None
+    recall_at_1: float | None
+    """With the threshold moved to 1% false alarms; None with too few clean texts to place it."""
+    recall_at_5: float | None
+    clean: int
+    clean_flagged: int
+    adversarial: int
+    adversarial_flagged: int
+
+
+class Successes(Frozen):
+    """The replayed texts that had fooled the model they were made for."""
+
+    examples: int
+    accuracy: float | None
+    """Plain accuracy on them, whatever the answer on their originals."""
+    interval: Interval | None
+    detection: Detection | None = None
+
+
 class Summary(Figures):
+    evaluation: Evaluation = "direct"
     seconds: float
     """Time spent attacking, without loading."""
     classes: dict[str, Figures]
     weakest_class: str | None
     left_out: int
-    """Rows of the data that the model was trained on, which were not sampled."""
+    """Rows of the data, or of a replay's source, that the model was trained or its guard fitted on."""
     stages: list[StageFigures] = []
     apart: dict[str, Figures] = {}
     """For the held-out synonyms alone ("held-out"), and for sentence-level attacks that ran beside others."""
     proven: int = 0
     """Survivors for which every text of the edit space was tried in float32."""
+    detection: Detection | None = None
+    fooled_unflagged: float | None = None
+    """With a detector: the share of the attacked examples that were fooled by a text that it didn't flag."""
+    replayed_successes: Successes | None = None
+    replayed_by_attack: dict[str, Successes] = {}
     warnings: list[Notice]
+
+
+class ReplaySource(Frozen):
+    """Where a replay's texts came from."""
+
+    kind: Literal["run", "file"]
+    name: str
+    fingerprint: str
+    model: str | None = None
+    """The one that the texts were made against, if that is known."""
+    successes_only: bool = False
+    """Whether it is a file that marks no attempt as failed."""
 
 
 class Settings(Frozen):
@@ -164,6 +236,15 @@ class Settings(Frozen):
     """Those whose edits need not be a synonym, one typing error or a look-alike."""
     sources_fingerprint: str | None = None
     """Hash of what the user's own edit sources suggest."""
+    guard: str | None = None
+    replay: ReplaySource | None = None
+    """If given, the attacks and limits above are those that made its texts."""
+
+    @property
+    def evaluation(self) -> Evaluation:
+        if self.replay:
+            return "replayed"
+        return "adaptive" if self.guard and self.limits not in PAPERS_LIMITS else "direct"
 
 
 class Population(Frozen):
@@ -233,6 +314,11 @@ class ComparedRun(Frozen):
     """Those of a cascade that need what this model doesn't give."""
     held_out: Figures | None = None
     """Under the held-out synonyms alone."""
+    evaluation: Evaluation = "direct"
+    guard: str | None = None
+    detection: Detection | None = None
+    fooled_unflagged: float | None = None
+    replayed_successes: Successes | None = None
     clean_difference: Difference | None
     difference: Difference | None
     """Of the accuracy under attack; None for the first run."""
@@ -242,11 +328,12 @@ class Comparison(Frozen):
     examples: int
     """Examples that every run holds. All figures are over these."""
     unpaired: int
-    """Examples set aside because some model was trained on them."""
+    """Examples set aside because some model was trained or fitted on them."""
     data: str
     attacks: list[str]
     limits: str
     target: str | None = None
     sentence_level: list[str] = []
     vouched: list[str] = []
+    replay: ReplaySource | None = None
     runs: list[ComparedRun]

@@ -1,7 +1,8 @@
 """A whole audit: starting or resuming it, keeping its records as they come, and summing up."""
 
 import time
-from collections.abc import Callable, Mapping, Sequence
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Container, Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from importlib.metadata import version
 from platform import python_version
@@ -13,7 +14,7 @@ from textward.attacks.requests import Aid
 from textward.auditing.checks import self_checks
 from textward.auditing.folder import RunFolder
 from textward.auditing.plan import Plan
-from textward.auditing.records import Engine, Notice, Population, Record, Run, RunInfo, Settings
+from textward.auditing.records import RUN_FORMAT, Engine, Notice, Population, Record, Run, RunInfo, Settings, Summary
 from textward.auditing.scheduler import Service, run_in_lockstep
 from textward.auditing.stages import stage_figures
 from textward.auditing.summary import summarise
@@ -29,51 +30,45 @@ _SAME_RATIO = 0.02  # a very sure model shows a change only in its tiny probabil
 _SECONDS_BETWEEN_SAVES = 2
 
 
-@dataclass(frozen=True)
-class Audit:
-    plan: Plan
-    examples: Sequence[Example]
+class Work(ABC):
+    """What attacking and replaying share. They differ in where the records come from."""
+
+    classifier: Classifier
     settings: Settings
     population: Population
-    aids: Mapping[Aid, Callable[[Sequence[Any]], Any]]
-    notices: Sequence[Notice] = ()
+
+    @abstractmethod
+    def _start(self, earlier: Engine | None, done: Container[int]) -> tuple[Engine, Iterator[Record]]:
+        """The engine, and the records of the rows that are not done, which are made only as they are asked for."""
+
+    @abstractmethod
+    def _summary(self, records: list[Record], seconds: float, warnings: list[Notice]) -> Summary: ...
+
+    @abstractmethod
+    def __len__(self) -> int: ...
 
     def run(self, folder: RunFolder | None, report_progress: Callable[[Record], None]) -> Run:
-        classifier = self.plan.classifier
         earlier, records = folder.earlier(self.settings) if folder else (None, [])
-        if folder and self.settings.model_fingerprint is None and not _answers_as_before(classifier, records):
+        if folder and self.settings.model_fingerprint is None and not _answers_as_before(self.classifier, records):
             raise folder.refusal("the model's answers")
         for record in records:
             report_progress(record)
-        if earlier and len(records) == len(self.examples):
+        if earlier and len(records) == len(self):
             return self._finish(earlier, records, folder)
 
-        precision = "float32" if self.plan.single_draw else self.settings.precision
-        screen = classifier.screen(
-            [example.fields for example in self.examples], precision, earlier.engine.name if earlier else None
-        )
-        engine = Engine(name=screen.name, device=screen.device, tolerance=screen.tolerance)
+        engine, fresh = self._start(earlier.engine if earlier else None, {record.row for record in records})
         info = RunInfo(
             versions=_versions(),
             settings=self.settings,
             population=self.population,
-            engine=earlier.engine if earlier else engine,
+            engine=engine,
             seconds=earlier.seconds if earlier else 0.0,
         )
         if folder:
             folder.write_info(info)
             folder.write_records(records)
-        services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
-        services |= self.aids.items()
-        if self.plan.gradient:
-            services["gradient"] = self.plan.gradient
-        if screen.glance:
-            services["glance"] = screen.glance
-        plan = replace(self.plan, tolerance=info.engine.tolerance, glances=screen.glance is not None)
-        done = {record.row for record in records}
-        trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
         saved, origin = info.seconds, time.perf_counter() - info.seconds
-        for record in run_in_lockstep(trials, services):
+        for record in fresh:
             records.append(record)
             report_progress(record)
             info = info.model_copy(update={"seconds": time.perf_counter() - origin})
@@ -85,18 +80,15 @@ class Audit:
         return self._finish(info, records, folder)
 
     def _finish(self, info: RunInfo, records: list[Record], folder: RunFolder | None) -> Run:
-        if all(record.prediction is None for record in records):
+        if all(record.prediction is None and record.adversarial_prediction is None for record in records):
             raise InputError(f"The model failed on every example. First: {records[0].error}")
         records.sort(key=lambda record: record.row)
         if any("random_model" in record.notes for record in records):  # on other texts it may have gone unnoticed
             records = [r.model_copy(update={"stopped": "exhausted"}) if r.stopped == "proven" else r for r in records]
-        warnings = [*self.notices, *self_checks(records, self.population, self.plan.classifier.seen)]
-        summary = summarise(
-            records, self.population, stage_figures(self.plan, records, self.population), info.seconds, warnings
-        )
+        summary = self._summary(records, info.seconds, [*self_checks(records, self.population, self.classifier.seen)])
         if folder:
             folder.write_records(records)
-            folder.write_info(info.model_copy(update={"summary": summary}))
+            folder.write_info(info.model_copy(update={"format": RUN_FORMAT, "summary": summary}))
         return Run(
             info.settings,
             info.population,
@@ -108,22 +100,62 @@ class Audit:
         )
 
 
+@dataclass
+class Audit(Work):
+    plan: Plan
+    examples: Sequence[Example]
+    settings: Settings
+    population: Population
+    aids: Mapping[Aid, Callable[[Sequence[Any]], Any]]
+    notices: Sequence[Notice] = ()
+
+    def __post_init__(self) -> None:
+        self.classifier = self.plan.classifier
+
+    def __len__(self) -> int:
+        return len(self.examples)
+
+    def _start(self, earlier: Engine | None, done: Container[int]) -> tuple[Engine, Iterator[Record]]:
+        classifier = self.classifier
+        precision = "float32" if self.plan.single_draw else self.settings.precision
+        screen = classifier.screen(
+            [example.fields for example in self.examples], precision, earlier.name if earlier else None
+        )
+        engine = earlier or Engine(name=screen.name, device=screen.device, tolerance=screen.tolerance)
+        services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
+        services |= self.aids.items()
+        if self.plan.gradient:
+            services["gradient"] = self.plan.gradient
+        if screen.glance:
+            services["glance"] = screen.glance
+        plan = replace(self.plan, tolerance=engine.tolerance, glances=screen.glance is not None and self.plan.may_glance)
+        trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
+        return engine, run_in_lockstep(trials, services)
+
+    def _summary(self, records: list[Record], seconds: float, warnings: list[Notice]) -> Summary:
+        stages = stage_figures(self.plan, records, self.population)
+        warnings = [*self.notices, *warnings]
+        return summarise(records, self.population, stages, seconds, warnings, self.settings.evaluation)
+
+
 def _answers_as_before(classifier: Classifier, records: Sequence[Record]) -> bool:
     """A function's weights can't be read, so it is asked again about texts that it has answered."""
+    checked = [record for record in records[:_RECHECKED_RECORDS] if record.scores]
     if any("random_model" in record.notes for record in records):
-        return _answers_much_as_before(classifier, records[:_RECHECKED_RECORDS])
-    checked = records[:_RECHECKED_RECORDS]
-    fooled = [record for record in checked if record.adversarial_text is not None]
-    if not checked:
+        return not checked or _answers_much_as_before(classifier, checked)
+    fooled = [record for record in records[:_RECHECKED_RECORDS] if record.adversarial_text is not None]
+    if not records:
         return True
     scores = classifier.score([record.fields for record in checked] + [record.adversarial_fields for record in fooled])
-    before = [list((record.scores or {}).values()) for record in checked]
-    decisions = [classifier.classes[index] for index in classifier.rule.decide(scores)[len(checked) :]]
     now = scores.probabilities()[: len(checked)]
+    before = np.reshape([list((record.scores or {}).values()) for record in checked], now.shape)
+    decisions = [classifier.classes[index] for index in classifier.rule.decide(scores)[len(checked) :]]
     same_scores = np.allclose(now, before, rtol=0, atol=_SAME_PROBABILITY) and np.allclose(
         now, before, _SAME_RATIO, 1e-30
     )
-    return same_scores and decisions == [record.adversarial_prediction for record in fooled]
+    flags = [record.flagged for record in checked] + [record.adversarial_flagged for record in fooled]
+    same_flags = scores.flagged.tolist() == list(map(bool, flags))
+    return same_scores and same_flags and decisions == [record.adversarial_prediction for record in fooled]
 
 
 def _answers_much_as_before(classifier: Classifier, records: Sequence[Record]) -> bool:

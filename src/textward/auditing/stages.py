@@ -6,7 +6,7 @@ from textward.auditing.plan import Plan
 from textward.auditing.records import Population, Record, StageFigures
 from textward.auditing.statistics import record_weights, weighted_mean
 
-_AFTER_STAGES = ("held-out", "shrinking")
+_AFTER_STAGES = ("held-out", "unflagged", "shrinking")
 
 
 def stage_figures(plan: Plan, records: Sequence[Record], population: Population) -> list[StageFigures]:

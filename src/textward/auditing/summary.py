@@ -1,10 +1,13 @@
 """From records to figures."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 
-from textward.auditing.records import Figures, Notice, Population, Record, StageFigures, Summary
-from textward.auditing.statistics import record_weights, weighted_mean, wilson_interval
+from textward.auditing.detection import sample_detection
+from textward.auditing.records import Evaluation, Figures, Notice, Population, Record, StageFigures, Successes, Summary
+from textward.auditing.statistics import independent_weights, record_weights, weighted_mean, wilson_interval
+
+_MOST_ATTACKS = 50  # a file's column of attacks may hold anything
 
 
 def summarise(
@@ -13,8 +16,14 @@ def summarise(
     stages: list[StageFigures],
     seconds: float,
     warnings: list[Notice],
+    evaluation: Evaluation = "direct",
+    other_clean: Sequence[float] = (),
 ) -> Summary:
+    """`other_clean` holds a detector's scores for clean texts beyond the records' own."""
     classes = class_figures(records)
+    weights = record_weights(records, population)
+    replayed = evaluation == "replayed"
+    attacks = Counter(record.attack for record in records if record.source_outcome == "fooled" and record.attack)
     return Summary(
         **overall_figures(records, population).model_dump(),
         seconds=round(seconds, 3),
@@ -25,6 +34,37 @@ def summarise(
         apart=figures_apart(records, population),
         proven=sum(record.stopped == "proven" for record in records),
         warnings=warnings,
+        evaluation=evaluation,
+        detection=sample_detection(records, weights, other_clean),
+        fooled_unflagged=fooled_unflagged(records, weights),
+        replayed_successes=replayed_successes(records, weights, other_clean) if replayed else None,
+        replayed_by_attack={
+            name: replayed_successes(records, weights, other_clean, name)
+            for name in sorted(dict(attacks.most_common(_MOST_ATTACKS)))
+        },
+    )
+
+
+def fooled_unflagged(records: Sequence[Record], weights: Sequence[float]) -> float | None:
+    if all(record.flagged is None for record in records):
+        return None
+    attacked = _attacked(records)
+    unseen = [records[index].outcome == "fooled" and not records[index].adversarial_flagged for index in attacked]
+    return weighted_mean(unseen, [weights[index] for index in attacked])
+
+
+def replayed_successes(
+    records: Sequence[Record], weights: Sequence[float], other_clean: Sequence[float] = (), attack: str | None = None
+) -> Successes:
+    """Those of one attack, or of all."""
+    rows = [at for at, each in enumerate(records) if each.source_outcome == "fooled" and attack in (None, each.attack)]
+    chosen, chosen_weights = [records[at] for at in rows], [weights[at] for at in rows]
+    accuracy = weighted_mean([record.adversarial_prediction == record.label for record in chosen], chosen_weights)
+    return Successes(
+        examples=len(chosen),
+        accuracy=accuracy,
+        interval=None if accuracy is None else wilson_interval(accuracy, independent_weights(chosen, chosen_weights)),
+        detection=sample_detection(records, weights, other_clean, attack),
     )
 
 
@@ -62,16 +102,23 @@ def class_figures(records: Sequence[Record]) -> dict[str, Figures]:
     return {name: _figures(by_class[name], [1.0] * len(by_class[name])) for name in sorted(by_class)}
 
 
+def _attacked(records: Sequence[Record]) -> list[int]:
+    """Those known to have been right before the attack, and not lost to an error."""
+    return [at for at, each in enumerate(records) if each.outcome in ("fooled", "survived") and each.has_original]
+
+
 def _figures(records: Sequence[Record], weights: Sequence[float]) -> Figures:
     """An error counts against accuracy, and is neither a success nor a failure of the attack."""
-    attacked = [index for index, record in enumerate(records) if record.outcome in ("fooled", "survived")]
+    attacked = _attacked(records)
+    originals = [index for index, record in enumerate(records) if record.has_original]
+    right = [records[index].prediction == records[index].label for index in originals]
     attacked_weights = [weights[index] for index in attacked]
     under_attack = weighted_mean([record.outcome == "survived" for record in records], weights)
     return Figures(
         examples=len(records),
-        clean_accuracy=weighted_mean([record.prediction == record.label for record in records], weights),
+        clean_accuracy=weighted_mean(right, [weights[index] for index in originals]),
         accuracy_under_attack=under_attack,
-        interval=None if under_attack is None else wilson_interval(under_attack, weights),
+        interval=None if under_attack is None else wilson_interval(under_attack, independent_weights(records, weights)),
         attack_success_rate=weighted_mean([records[index].outcome == "fooled" for index in attacked], attacked_weights),
         mean_queries=weighted_mean([records[index].queries for index in attacked], attacked_weights),
         errors=sum(record.outcome == "error" for record in records),

@@ -7,6 +7,7 @@ import numpy as np
 
 from textward.attacks.goal import Goal
 from textward.attacks.subject import Subject
+from textward.auditing.answers import adversarial_answer, clean_answer
 from textward.auditing.campaign import Campaign
 from textward.auditing.noise import draws_and_confirmations, settled, spread
 from textward.auditing.oracle import Jobs, Oracle
@@ -15,7 +16,6 @@ from textward.auditing.records import Outcome, Record, Stop, word_edits
 from textward.auditing.verifier import FoundNoise
 from textward.data.dataset import Example
 from textward.models.scores import Scores
-from textward.text.edits import apply_edits
 
 _CHECKS = 4  # a model that errs now and then gives the same wrong answer twice too often
 _CHECKS_IF_COARSE = 6
@@ -59,10 +59,7 @@ class Trial:
                 clean = yield from self._usual_answer()
         if clean.errors:
             return self._record("error", "error")
-        self._found = {
-            "prediction": self._decision(clean),
-            "scores": dict(zip(plan.classifier.classes, clean.probabilities()[0].tolist(), strict=True)),
-        }
+        self._found = clean_answer(plan.classifier, self._example.fields, clean)
         if self._found["prediction"] != self._example.label:
             return self._record("misclassified", "misclassified")
         subject = self._subject(clean, coarse)
@@ -75,15 +72,9 @@ class Trial:
         self._found["apart"] = {name: word_edits(edits) for name, edits in campaign.apart.items()}
         if campaign.success is None:
             return self._record("error", "error") if oracle.error else self._record("survived", campaign.stopped)
-        fields = apply_edits(self._example.fields, campaign.success.edits)
-        self._found |= {
-            "attack": campaign.attack,
-            "stage": campaign.stage,
-            "adversarial_text": fields[0],
-            "adversarial_text_pair": fields[1] if len(fields) > 1 else None,
-            "adversarial_prediction": self._decision(campaign.success.scores),
-            "edits": word_edits(campaign.success.edits),
-        }
+        success = campaign.success
+        self._found |= {"attack": campaign.attack, "stage": campaign.stage}
+        self._found |= adversarial_answer(plan.classifier, self._example.fields, success.edits, success.scores)
         return self._record("fooled", "fooled")
 
     def _usual_answer(self) -> Jobs[Scores]:

@@ -19,10 +19,15 @@ def audit(
         Option(metavar="NAME", help="Default: auto. Repeat it to run several in turn. Or your own module:function."),
     ] = None,
     limits: Annotated[
-        str, Option(metavar="NAME", help="What counts as a small edit: standard, strict, stock or textdefender.")
-    ] = "standard",
-    examples: Annotated[str, Option(metavar="N|all", help="Rows to sample.")] = "200",
-    effort: Annotated[str, Option(metavar="quick|normal|thorough", help="How long to try each text.")] = "normal",
+        str | None,
+        Option(metavar="NAME", help="What counts as a small edit: standard (default), strict, stock or textdefender."),
+    ] = None,
+    examples: Annotated[
+        str | None, Option(metavar="N|all", help="Rows to sample. Default: 200, or all in a replay.")
+    ] = None,
+    effort: Annotated[
+        str | None, Option(metavar="quick|normal|thorough", help="How long to try each text. Default: normal.")
+    ] = None,
     max_changed: Annotated[
         float | None, Option(metavar="SHARE", help="Of the words; standard limits have 0.2.")
     ] = None,
@@ -30,6 +35,10 @@ def audit(
     synonyms: Annotated[str | None, Option(metavar="FILE", help="A synonym table or word vectors.")] = None,
     only_class: Annotated[str | None, Option(metavar="CLASS", help="Attack only the rows of this class.")] = None,
     target: Annotated[str | None, Option(metavar="CLASS", help="Only this answer counts as fooled.")] = None,
+    replay: Annotated[
+        str | None,
+        Option(metavar="RUN|FILE", help="Don't search: score texts made against another model. The weaker test."),
+    ] = None,
     protect: Annotated[list[str] | None, Option(metavar="PHRASE", help="Never edit this. May be repeated.")] = None,
     sentence_encoder: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = SENTENCE_ENCODER,
     masked_model: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = MASKED_MODEL,

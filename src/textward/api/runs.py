@@ -1,0 +1,52 @@
+"""What attacking and replaying share: choosing rows, describing the model, and keeping the run."""
+
+from collections.abc import Sequence
+from contextlib import nullcontext
+from pathlib import Path
+from typing import Any
+
+from textward.auditing.folder import REPORT, writing_run
+from textward.auditing.records import Run
+from textward.auditing.runner import Work
+from textward.data.dataset import Example
+from textward.errors import InputError
+from textward.models.classifier import Classifier
+from textward.report.pages import audit_page
+from textward.report.progress import audit_progress
+from textward.storage import replace_file
+from textward.text.display import quoted
+
+
+def rows_to_attack(rows: Sequence[Example], only_class: str | None, target: str | None) -> list[Example]:
+    """Rows of the target class are there already."""
+    if only_class is not None and only_class == target:
+        raise InputError(f"--only-class and --target both name {quoted(target)}. The target is the class to pass for.")
+    chosen = [row for row in rows if row.label != target and only_class in (None, row.label)]
+    if not chosen:
+        wanted = f"the class {quoted(only_class)}" if only_class is not None else f"a class other than {quoted(target)}"
+        raise InputError(f"The data has no row of {wanted}.")
+    return chosen
+
+
+def all_seen(classifier: Classifier, rows: int, of: str) -> InputError:
+    seen = "The model was trained, or its guard fitted, on" if classifier.guard else "The model was trained on"
+    return InputError(f"{seen} all {rows:,} rows of {of}, so an audit would flatter it. Audit it on other rows.")
+
+
+def model_settings(classifier: Classifier) -> dict[str, Any]:
+    return {
+        "model": classifier.name,
+        "model_fingerprint": classifier.fingerprint(),
+        "classes": list(classifier.classes),
+        "thresholds": classifier.rule.thresholds,
+        "max_length": classifier.max_length,
+        "guard": classifier.guard,
+    }
+
+
+def carried_out(work: Work, path: Path | None, progress: bool | None) -> Run:
+    with writing_run(path) if path else nullcontext() as folder, audit_progress(len(work), progress) as advance:
+        run = work.run(folder, advance)
+        if folder:
+            replace_file(folder.path / REPORT, audit_page(run))
+    return run
