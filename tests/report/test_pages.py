@@ -4,6 +4,8 @@ import os
 import shutil
 
 import pytest
+from auditing.guarded import ATTEMPTS, Guarded
+from parts import keyword_model
 from playwright.sync_api import sync_playwright
 from report.runs import (
     FORMAT_1,
@@ -20,6 +22,7 @@ from report.runs import (
     typical_run,
 )
 
+import textward as tw
 from textward.auditing.folder import read_run
 from textward.auditing.records import Notice
 from textward.report.pages import audit_page, comparison_page
@@ -268,11 +271,44 @@ def test_the_comparison_gives_figures_verdicts_and_warnings(visit):
     after = run_of([record()] * 70 + [fooled()] * 30, model="safe", warnings=[WARNING])
     page = visit(comparison_page(comparison_of({"before": before, "after": after}, unpaired=3)))
     assert rows(page, "#runs") == [
-        "1 before plain 40.0% 30.9% to 49.8% 100% 60.0% 10.0 0",
-        "2 after safe 70.0% 60.4% to 78.1% 100% 30.0% 10.0 0",
+        "1 before plain · direct 40.0% 30.9% to 49.8% 100% 60.0% 10.0 0",
+        "2 after safe · direct 70.0% 60.4% to 78.1% 100% 30.0% 10.0 0",
     ]
     assert "30.0 points higher" in page.inner_text(".verdict")
     assert "Clean accuracy differs from the first run's by 0.0 points" in page.inner_text("#differences")
     assert rows(page, "#classes")[1] == "2 after 70.0% 60.4% to 78.1% 100% 100"
     assert f"Warning for run 2 {WARNING.message}" in page.inner_text("#warnings")
     assert "sets aside 3 examples" in page.inner_text("#headline")
+
+
+def test_a_replay_is_called_the_weaker_test_and_marks_what_was_flagged(visit):
+    run = tw.audit(Guarded(), ATTEMPTS, replay=ATTEMPTS)
+    page = visit(audit_page(run))
+    assert page.inner_text("h1").endswith("40.0% on replayed texts, which is the weaker test.")
+    assert "not checked against textward's limits" in page.inner_text("#headline")
+    assert "accuracy is 50.0%" in page.inner_text("#replay")
+    assert "1 of 5 clean texts flagged" in page.inner_text("#detection")
+    assert "under attack" not in page.inner_text("main").lower()
+    assert page.locator(".flagged").all_inner_texts() == ["flagged", "flagged", "original flagged", "flagged"]
+    assert "The model was shown: a good film" in page.inner_text("#shown")
+    page.select_option("#outcome", "unflagged")
+    assert page.locator("#shown ins").all_inner_texts() == ["nice"]
+    page = visit(comparison_page(tw.compare(tw.audit(keyword_model(), ATTEMPTS, replay=ATTEMPTS), run)))
+    assert "weaker test" in page.inner_text("#headline")
+    assert "0.588" in page.inner_text("#detectors")
+    assert "under attack" not in page.inner_text("main").lower()
+
+
+def test_an_adaptive_audit_says_that_its_adversarial_texts_got_through(visit):
+    page = visit(audit_page(tw.audit(Guarded(), [("a good film", "positive")], attacks="deepwordbug")))
+    assert "under adaptive attack" in page.inner_text("h1")
+    assert "detector's score in the objective" in page.inner_text("#evaluation")
+    assert "selected for getting through" in page.inner_text("#detection")
+
+
+@pytest.mark.parametrize("text", HOSTILE[:6], ids=range(6))
+def test_a_replayed_files_words_stay_text(visit, text):
+    rows = [{"original": "good", "perturbed": f"g00d {text}", "label": "positive", "attack": text, "victim": text}]
+    run = tw.audit(Guarded(), rows, replay=rows)
+    for html in (audit_page(run), comparison_page(tw.compare(run, run))):
+        assert visit(html).evaluate("window.ran") is None

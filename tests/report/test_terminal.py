@@ -1,8 +1,9 @@
 import io
 
 import pytest
+from auditing.guarded import ATTEMPTS, Guarded
 from parts import keyword_model
-from report.runs import FORMAT_1, HOSTILE, cascade_run, hostile_cascade, record, run_of, sentence_run
+from report.runs import FORMAT_1, HOSTILE, cascade_run, hostile_cascade, record, run_of, sentence_run, stage, staged
 from rich.console import Console
 
 import textward as tw
@@ -58,3 +59,19 @@ def test_users_text_cannot_steer_the_terminal(text):
     lines = printed(hostile_cascade(text))
     assert all(line.isprintable() for line in lines)
     assert len(lines) < 40 and sum(map(len, lines)) < 10_000
+
+
+def test_every_summary_names_its_evaluation():
+    rows = [("a good film", "positive")]
+    assert "Evaluation: direct." in " ".join(printed(cascade_run()))
+    assert "Evaluation: adaptive." in " ".join(printed(tw.audit(Guarded(), rows, attacks="deepwordbug")))
+    assert "not adaptive" in " ".join(printed(tw.audit(Guarded(), rows, attacks="deepwordbug", limits="stock")))
+    lines = printed(tw.audit(Guarded(), rows, replay=ATTEMPTS))
+    assert "Evaluation: replayed" in " ".join(lines)
+    assert "leet 2 50.0% 9.5% to 90.5% 100% 0.909 0.950" in lines
+    assert "Recall at 5% false alarms n/a needs 20 clean texts, or more if weighted" in lines
+
+
+def test_the_search_for_an_unflagged_success_fools_nothing_new():
+    run = staged(cascade_run(), [stage("greedy", 9, 6, 0.3, 40), stage("unflagged", 2, 0, 0.3, 5)])
+    assert "auto/unflagged 2 - 30.0% 5.0" in printed(run)

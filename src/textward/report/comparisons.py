@@ -1,18 +1,22 @@
 """A comparison in plain sentences, shared by its page and the terminal."""
 
 from textward.auditing.records import ComparedRun, Comparison, Difference
-from textward.report.limits import FOR_PAPERS, own_kind, uncapped
+from textward.report.evaluation import REPLAY_IS_WEAKER, how_attacked, score, source_phrase
+from textward.report.limits import FOR_PAPERS, UNCHECKED, own_kind, uncapped
 from textward.report.names import class_name, series
 from textward.report.wording import SURVIVAL, counted, percent, points
 
+DETECTION_HEADERS = ("False alarms", "Recall", "F1", "AUROC", "Fooled and unflagged")
+
 
 def comparison_caveats(comparison: Comparison) -> list[str]:
-    sentences = []
+    sentences = _evaluations(comparison)
     if len(classes := {name for run in comparison.runs for name in run.classes}) == 1:
         sentences.append(f"All figures are for the class {class_name(classes.pop())} alone.")
     if comparison.unpaired:
         aside = counted(comparison.unpaired, "example")
-        sentences.append(f"The comparison sets aside {aside} that one of the models was trained on.")
+        seen = "trained or fitted" if any(run.guard for run in comparison.runs) else "trained"
+        sentences.append(f"The comparison sets aside {aside} that one of the models was {seen} on.")
     if comparison.target is not None:
         sentences.append(f"Only the answer {class_name(comparison.target)} counts as fooled.")
     sentences += _limits(comparison)
@@ -22,7 +26,33 @@ def comparison_caveats(comparison: Comparison) -> list[str]:
         sentences.append(f"Under the held-out synonyms alone, accuracy is {', then '.join(map(percent, held_out))}.")
     if any(run.figures.errors for run in comparison.runs):
         sentences.append("Errors count as not correct.")
-    return [*sentences, SURVIVAL]
+    return sentences if comparison.replay else [*sentences, SURVIVAL]
+
+
+def _evaluations(comparison: Comparison) -> list[str]:
+    runs = comparison.runs
+    if source := comparison.replay:
+        sentences = [f"Every run replayed {source_phrase(source)}.", REPLAY_IS_WEAKER]
+        if source.successes_only:
+            sentences.append("That file holds successes only.")
+        elif alone := [percent(run.replayed_successes.accuracy) for run in runs if run.replayed_successes]:
+            sentences.append(f"On the successes alone, accuracy is {', then '.join(alone)}.")
+        return [*sentences, UNCHECKED] if source.kind == "file" else sentences
+    sentences = ["Each model was attacked afresh."] + [
+        f"Run {number} is {run.evaluation}. {how_attacked(run.evaluation, run.guard, run.detection is not None)}"
+        for number, run in enumerate(runs, 1)
+        if run.guard
+    ]
+    if any(run.detection for run in runs):
+        sentences.append("A detector's recall is on the texts that got through, which differ from run to run.")
+    return sentences
+
+
+def detection_cells(compared: ComparedRun) -> list[str]:
+    if not (found := compared.detection):
+        return []
+    shares = map(percent, (found.false_alarms, found.recall))
+    return [*shares, score(found.f1), score(found.auroc), percent(compared.fooled_unflagged)]
 
 
 def _unequal_stages(runs: list[ComparedRun]) -> list[str]:
@@ -48,7 +78,8 @@ def verdict(compared: ComparedRun) -> str:
     """How a run's accuracy under attack differs from the first run's."""
     if compared.difference is None:
         return "This is the baseline that the other runs are compared with."
-    return paired_change("Accuracy under attack", compared.difference)
+    figure = "Accuracy on replayed texts" if compared.evaluation == "replayed" else "Accuracy under attack"
+    return paired_change(figure, compared.difference)
 
 
 def paired_change(figure: str, difference: Difference) -> str:

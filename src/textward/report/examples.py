@@ -8,7 +8,7 @@ from typing import NamedTuple, get_args
 from markupsafe import Markup
 
 from textward.auditing.records import Outcome, Record
-from textward.report.excerpts import excerpts
+from textward.report.excerpts import WHOLE_TEXT, excerpts
 from textward.report.names import series, short_name
 from textward.report.wording import counted
 
@@ -22,6 +22,13 @@ _ENDINGS = {
     "proven": "proven: every text of the edit space was tried",
     "budget": "the query budget ran out",
     "no_candidates": "no edit was available to try",
+}
+
+_SOURCE_OUTCOMES = {
+    "fooled": "Had fooled the other model",
+    "survived": "Had failed against the other model",
+    "misclassified": "The other model was wrong before any edit",
+    "error": "Had ended in an error",
 }
 
 
@@ -58,8 +65,15 @@ def in_turns(records: Sequence[Record]) -> list[Record]:
 
 
 def _example(record: Record, label: int) -> dict[str, object]:
-    answer = record.adversarial_prediction if record.outcome == "fooled" else record.prediction
-    return {
+    edited = record.adversarial_prediction is not None and record.outcome != "misclassified"
+    answer = record.adversarial_prediction if edited else record.prediction
+    shown = record.adversarial_shown if record.adversarial_text is not None else record.shown
+    flags = {"original flagged": record.flagged, "flagged": record.adversarial_flagged}
+    guard = {
+        "flags": [name for name, flagged in flags.items() if flagged],
+        "shown": shown and short_name(" | ".join(shown), WHOLE_TEXT),
+    }
+    return {name: value for name, value in guard.items() if value} | {
         "row": record.row,
         "outcome": record.outcome,
         "label": label,
@@ -69,7 +83,21 @@ def _example(record: Record, label: int) -> dict[str, object]:
     }
 
 
+def _replay_detail(record: Record) -> str:
+    parts = [_SOURCE_OUTCOMES[record.source_outcome or "error"]]
+    if record.adversarial_text is None:
+        parts.append("the original was replayed")
+    else:
+        made = counted(len(record.edits), "edit") if record.has_original else "no original; made"
+        parts.append(f"{made} by {short_name(record.attack or 'an attack')}")
+    if record.outcome == "misclassified" and record.adversarial_prediction == record.label:
+        parts.append("wrong on the original and right on this text, so it counts only among the successes alone")
+    return " · ".join(parts)
+
+
 def _detail(record: Record) -> str:
+    if record.source_outcome and record.outcome != "error":
+        return _replay_detail(record)
     queries = "1 query" if record.queries == 1 else f"{record.queries:,} queries"
     match record.outcome:
         case "fooled":

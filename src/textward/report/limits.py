@@ -6,6 +6,10 @@ from textward.auditing.records import Settings
 from textward.report.names import series, short_name
 
 FOR_PAPERS = "These are for comparison with papers only, and a success may change the meaning of the text."
+UNCHECKED = (
+    "These texts were not checked against textward's limits: any number of words may have changed, and so may the "
+    "meaning."
+)
 _WORD_CHANGES = {
     "standard": "a synonym that fits, one typing error or a look-alike",
     "strict": "a close synonym, one typing error that spells no other common word, or a look-alike",
@@ -22,6 +26,8 @@ def only_sentences(settings: Settings) -> bool:
 
 
 def allowed_edits(settings: Settings) -> list[str]:
+    if settings.replay and settings.replay.kind == "file":
+        return [UNCHECKED]
     if only_sentences(settings):
         return [uncapped(settings.sentence_level)]
     vouched = [name for name in by_words(settings) if name in settings.vouched]

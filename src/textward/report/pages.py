@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from textward.auditing.records import Comparison, Run
-from textward.report import comparisons, limits, tallies, wording
+from textward.report import comparisons, evaluation, limits, tallies, wording
 from textward.report.apart import apart_results
 from textward.report.chart import curve
 from textward.report.examples import embedded_examples
@@ -27,13 +27,14 @@ _OPENING_BYTES = 100_000
 def audit_page(run: Run) -> str:
     # A sentence-level edit is a span of any length, so it can't be counted or tallied as a word.
     only_sentences = limits.only_sentences(run.settings)
-    steps = [] if only_sentences else tallies.accuracy_by_edits(run)
+    steps = [] if only_sentences or run.settings.replay else tallies.accuracy_by_edits(run)
     return _render(
         "audit.html",
         script=_asset("examples.js"),
         run=run,
         outcomes=Counter(record.outcome for record in run.records),
         only_sentences=only_sentences,
+        attacked=wording.attacked(run.settings.replay),
         survivors=survivor_notes(run),
         curve=curve(steps) if steps else None,
         classes=sorted(
@@ -50,7 +51,13 @@ def audit_page(run: Run) -> str:
 
 def comparison_page(comparison: Comparison) -> str:
     classes = list(dict.fromkeys(name for run in comparison.runs for name in run.classes))
-    return _render("comparison.html", script=None, comparison=comparison, classes=classes)
+    return _render(
+        "comparison.html",
+        script=None,
+        comparison=comparison,
+        classes=classes,
+        attacked=wording.attacked(comparison.replay),
+    )
 
 
 def is_comparison_page(path: Path) -> bool:
@@ -91,7 +98,9 @@ def _environment() -> Environment:
         trim_blocks=True,
         lstrip_blocks=True,
     )
-    environment.globals.update(wording=wording, limits=limits, comparisons=comparisons, change=change)
+    environment.globals.update(
+        wording=wording, limits=limits, comparisons=comparisons, evaluation=evaluation, change=change
+    )
     environment.filters.update(
         percent=wording.percent,
         percent_range=wording.percent_range,

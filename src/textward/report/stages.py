@@ -16,6 +16,7 @@ METHODS = {
     "hard-label": "Uses only the model's decisions",
     "held-out": "The held-out synonyms alone, also tried on examples already fooled",
     "shrinking": "Fools no more examples; makes successes smaller",
+    "unflagged": "Fools no more examples; after a flagged success, looks for one that is not flagged",
     "exhaustive": "Every text of the edit space",
     "paraphrase": "Rewrites the text in other words",
     "word-order": "Puts the words in another order",
@@ -41,13 +42,13 @@ class Turn(NamedTuple):
         return METHODS.get(self.figures.stage or self.figures.attack, "")
 
     @property
-    def only_shrinks(self) -> bool:
-        return self.figures.stage == "shrinking"
+    def follows_success(self) -> bool:
+        return self.figures.stage in ("shrinking", "unflagged")
 
 
 def turns(run: Run) -> list[Turn]:
     """Those behind the headline, in the order they ran."""
-    if not run.records:
+    if not run.records or run.settings.replay:
         return []
     attacks = run.settings.attacks if only_sentences(run.settings) else by_words(run.settings)
     stages = run.summary.stages or tallies.attack_results(run, attacks)  # format 1 kept no stages

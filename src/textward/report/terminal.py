@@ -9,11 +9,11 @@ from rich.table import Table
 from rich.text import Text
 
 from textward.auditing.folder import REPORT
-from textward.auditing.records import Comparison, Figures, Notice, Run
+from textward.auditing.records import Comparison, Figures, Notice, ReplaySource, Run
 from textward.models.classifier import Prediction
-from textward.report import wording
+from textward.report import evaluation, wording
 from textward.report.apart import apart_results
-from textward.report.comparisons import comparison_caveats, verdict
+from textward.report.comparisons import DETECTION_HEADERS, comparison_caveats, detection_cells, verdict
 from textward.report.limits import allowed_edits
 from textward.report.names import short_name
 from textward.report.stages import Turn, turns
@@ -22,17 +22,22 @@ from textward.report.wording import counted, percent, percent_range
 from textward.text.display import printable
 
 _MOST_CLASSES = 10
-_FIGURES = ("Examples", "Clean", "Under attack", "95% interval", "Attack success")
 
 
 def audit_summary(run: Run) -> RenderableType:
     where = f"Report: {run.folder / REPORT}" if run.folder else "Add --out FOLDER to keep the run and get its report."
     blocks: list[list[RenderableType]] = [
         [_line(wording.finding(run), "bold"), _line(" ".join(wording.particulars(run)))],
+        [_line(evaluation.evaluation_sentence(run))],
         [_classes(run)],
+        _successes(run),
+        _detection(run),
         _stages(run),
         _apart(run),
-        [_line(" ".join(allowed_edits(run.settings))), _line(" ".join(wording.caveats(run)))],
+        [
+            _line(" ".join(allowed_edits(run.settings))),
+            _line(" ".join([*evaluation.replay_notes(run), *wording.caveats(run)])),
+        ],
         [_line(note) for note in survivor_notes(run)],
     ]
     spaced = [part for block in blocks if block for part in (*block, _line(""))]
@@ -40,7 +45,10 @@ def audit_summary(run: Run) -> RenderableType:
 
 
 def comparison_summary(comparison: Comparison) -> RenderableType:
-    lines = [table(("Run", *_FIGURES), [(run.run, *_figures(run.figures)) for run in comparison.runs]), _line("")]
+    rows = [(run.run, run.evaluation, *_figures(run.figures)) for run in comparison.runs]
+    lines = [table(("Run", "Evaluation", *_headers(comparison.replay)), rows), _line("")]
+    if detected := [(run.run, *detection_cells(run)) for run in comparison.runs if run.detection]:
+        lines += [table(("Detector of", *DETECTION_HEADERS), detected), _line("")]
     lines.append(_line(" ".join(comparison_caveats(comparison))))
     for run in comparison.runs:
         lines += _warnings(run.warnings, f"{run.run}: ")
@@ -88,7 +96,23 @@ def _classes(run: Run) -> RenderableType:
     weakest = sorted(run.summary.classes.items(), key=lambda item: item[1].accuracy_under_attack or 0)
     shown = weakest if len(weakest) == 1 else [*weakest[:_MOST_CLASSES], ("all", run.summary)]
     rows = [(name, *_figures(figures)) for name, figures in shown]
-    return table(("Class" if len(weakest) <= _MOST_CLASSES else "Weakest classes", *_FIGURES), rows)
+    return table(
+        ("Class" if len(weakest) <= _MOST_CLASSES else "Weakest classes", *_headers(run.settings.replay)), rows
+    )
+
+
+def _successes(run: Run) -> list[RenderableType]:
+    if not (successes := run.summary.replayed_successes):
+        return []
+    rows = [(name, *evaluation.successes_cells(each)) for name, each in run.summary.replayed_by_attack.items()]
+    by_attack = [table(("Attack", *evaluation.successes_headers(successes)), rows)] if len(rows) > 1 else []
+    return [_line(evaluation.successes_sentence(successes)), *by_attack]
+
+
+def _detection(run: Run) -> list[RenderableType]:
+    if not (rows := evaluation.detection_rows(run)):
+        return []
+    return [table(("Detector", "Value", "From"), rows), _line(" ".join(evaluation.detection_notes(run)))]
 
 
 def _stages(run: Run) -> list[RenderableType]:
@@ -101,7 +125,7 @@ def _turn(turn: Turn) -> tuple[str, ...]:
     figures = turn.figures
     if figures.skipped:
         return ("skipped",)
-    fooled = "-" if turn.only_shrinks else f"{figures.fooled:,}"
+    fooled = "-" if turn.follows_success else f"{figures.fooled:,}"
     queries = "n/a" if figures.mean_queries is None else f"{figures.mean_queries:,.1f}"
     return f"{figures.attacked:,}", fooled, percent(figures.accuracy_after), queries
 
@@ -110,9 +134,13 @@ def _apart(run: Run) -> list[RenderableType]:
     if not (results := apart_results(run)):
         return []
     return [
-        table(("Alone", *_FIGURES), [(result.name, *_figures(result.figures)) for result in results]),
+        table(("Alone", *_headers()), [(result.name, *_figures(result.figures)) for result in results]),
         *(_line(f"{short_name(result.name)}: {result.note}") for result in results if result.note),
     ]
+
+
+def _headers(replay: ReplaySource | None = None) -> tuple[str, ...]:
+    return "Examples", "Clean", wording.attacked(replay).capitalize(), "95% interval", "Attack success"
 
 
 def _figures(figures: Figures) -> tuple[str, ...]:

@@ -1,6 +1,6 @@
 """Results in plain sentences, shared by the pages and the terminal."""
 
-from textward.auditing.records import Interval, Run, Settings, Summary
+from textward.auditing.records import Interval, ReplaySource, Run, Settings, Summary
 from textward.report.limits import by_words, only_sentences
 from textward.report.names import class_name, series, short_name
 from textward.report.stages import skipped
@@ -34,6 +34,11 @@ def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
+def attacked(replay: ReplaySource | None) -> str:
+    """What follows "accuracy" in the name of the main figure."""
+    return "on replayed texts" if replay else "under attack"
+
+
 def finding(run: Run) -> str:
     """The result in one sentence, which still holds when it is quoted alone."""
     result = _result(run)
@@ -43,15 +48,21 @@ def finding(run: Run) -> str:
 
 def _result(run: Run) -> str:
     clean, attacked = run.summary.clean_accuracy, run.summary.accuracy_under_attack
-    if clean is None or attacked is None:
+    if attacked is None:
         return "No accuracy could be measured."
     if run.summary.errors == run.summary.examples:
         return "Every example ended in an error, so this run says nothing about the model's robustness."
+    if replay := run.settings.replay:
+        texts = "replayed successes" if replay.successes_only else "replayed texts"
+        before = "" if clean is None else f"{percent(clean)} on clean text and "
+        return f"Accuracy is {before}{percent(attacked)} on {texts}, which is the weaker test."
     if clean == 0:
         return "Accuracy is 0% before any edit, so there was nothing to attack."
     attack = "attack"
     if run.settings.sentence_level:
         attack = "sentence-level attack" if only_sentences(run.settings) else "word-level attack"
+    if run.settings.guard:
+        attack = f"{run.summary.evaluation} {attack}"
     if not any(record.outcome == "fooled" for record in run.records):
         return (
             f"No {attack} succeeded: accuracy is {percent(clean)} on clean text and {percent(attacked)} under attack."
@@ -72,17 +83,19 @@ def _topic(settings: Settings) -> str | None:
 def particulars(run: Run) -> list[str]:
     """What the finding covers, how sure it is, and where it is worst."""
     summary, sentences = run.summary, _scope(run.settings)
+    under = "on such replayed texts" if run.settings.replay else "under these attacks"
     if summary.interval:
         low, high = map(percent, summary.interval)
         sentences.append(
-            f"Judging by {counted(summary.examples, 'example')}, the true accuracy under these attacks "
+            f"Judging by {counted(summary.examples, 'example')}, the true accuracy {under} "
             f"is likely between {low} and {high} (95% interval)."
         )
     if (name := weakest_class(summary)) is not None:
         weakest = summary.classes[name]
         sentences.append(
             f"The weakest class is {class_name(name)}, with "
-            f"{percent(weakest.accuracy_under_attack)} under attack on {counted(weakest.examples, 'example')}."
+            f"{percent(weakest.accuracy_under_attack)} {'in replay' if run.settings.replay else 'under attack'} "
+            f"on {counted(weakest.examples, 'example')}."
         )
     if run.settings.sentence_level and by_words(run.settings):
         alone = [
@@ -113,6 +126,10 @@ def _scope(settings: Settings) -> list[str]:
     return sentences
 
 
+def seen_by(settings: Settings) -> str:
+    return "the model was trained on" + (" or its guard was fitted on" if settings.guard else "")
+
+
 def caveats(run: Run) -> list[str]:
     sentences = skipped(run)
     if run.population.weighted:
@@ -120,7 +137,8 @@ def caveats(run: Run) -> list[str]:
             "Small classes were sampled beyond their share, so overall figures are weighted back to the file."
         )
     if run.summary.left_out:
-        sentences.append(f"The audit left out {counted(run.summary.left_out, 'row')} that the model was trained on.")
+        rows = counted(run.summary.left_out, "row")
+        sentences.append(f"The audit left out {rows} that {seen_by(run.settings)}.")
     if run.summary.errors:
         sentences.append(f"{counted(run.summary.errors, 'example')} ended in an error; errors count as not correct.")
     if run.summary.proven:
@@ -128,4 +146,4 @@ def caveats(run: Run) -> list[str]:
             f"For {counted(run.summary.proven, 'survivor')}, every text of the edit space described below was tried. "
             "Beyond that, surviving means only that these attacks found nothing; a stronger attack might."
         )
-    return sentences if run.summary.proven else [*sentences, SURVIVAL]
+    return sentences if run.summary.proven or run.settings.replay else [*sentences, SURVIVAL]

@@ -10,6 +10,10 @@ const folded = (text) => text.toLowerCase().replace(/[\s↵]+/g, " ");
 const UNSEEN =
   /(?![\n\t]|(?<=\p{Extended_Pictographic})[\ufe0e\ufe0f])[\p{Cc}\p{Cf}\p{Cs}\p{Zl}\p{Zp}\p{Default_Ignorable_Code_Point}]/gu;
 const spelled = (text) => text.replace(UNSEEN, (found) => `⟨U+${found.codePointAt(0).toString(16).padStart(4, "0")}⟩`);
+const BY_FLAG = {
+  flagged: (example) => Boolean(example.flags),
+  unflagged: (example) => example.outcome === "fooled" && !example.flags?.includes("flagged"),
+};
 let matches = examples;
 let first = 0;
 
@@ -46,6 +50,7 @@ function field(pieces, index, fields) {
 
 function entry(example) {
   const facts = element("p", "facts", element("span", `outcome ${example.outcome}`, example.outcome));
+  facts.append(...(example.flags ?? []).map((flag) => element("span", "outcome flagged", flag)));
   facts.append(element("span", "", "Label ", element("bdi", "", label.options[example.label + 1].textContent)));
   if (example.answer !== null) {
     const says = example.outcome === "fooled" ? "Model now says " : "Model says ";
@@ -55,7 +60,9 @@ function entry(example) {
   // Titles are out of reach on a touch screen, so unusual characters are also named in the open.
   const characters = new Set(example.fields.flat().flatMap((piece) => piece.characters || []));
   const named = characters.size ? ` · uses ${[...characters].join(", ")}` : "";
-  return element("li", "", facts, ...example.fields.flatMap(field), element("p", "detail", example.detail + named));
+  const shown = example.shown ? [element("p", "detail", "The model was shown: ", element("bdi", "", example.shown))] : [];
+  const detail = element("p", "detail", example.detail + named);
+  return element("li", "", facts, ...example.fields.flatMap(field), ...shown, detail);
 }
 
 function show(start) {
@@ -73,7 +80,7 @@ function filter() {
   const wanted = folded(spelled(search.value)).trim();
   matches = examples.filter(
     (example) =>
-      (!outcome.value || example.outcome === outcome.value) &&
+      (!outcome.value || (BY_FLAG[outcome.value]?.(example) ?? example.outcome === outcome.value)) &&
       (!label.value || example.label === Number(label.value)) &&
       (!wanted || (example.searchable ??= searchable(example)).includes(wanted)),
   );
