@@ -128,7 +128,9 @@ class Audit(Work):
             services["gradient"] = self.plan.gradient
         if screen.glance:
             services["glance"] = screen.glance
-        plan = replace(self.plan, tolerance=engine.tolerance, glances=screen.glance is not None and self.plan.may_glance)
+        plan = replace(
+            self.plan, tolerance=engine.tolerance, glances=screen.glance is not None and self.plan.may_glance
+        )
         trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
         return engine, run_in_lockstep(trials, services)
 

@@ -105,7 +105,7 @@ def detection_notes(run: Run) -> list[str]:
     if not (found := run.summary.detection):
         return []
     notes = [
-        "The adversarial texts are those that had fooled the other model; none was made to get past this detector."
+        "The adversarial texts are those that had fooled the other model. A replay seeks no way past the detector."
         if run.settings.replay
         else "The adversarial texts are those that fooled the guarded system. They are selected for getting through, "
         "so recall, F1 and AUROC here say little about other attacks.",
