@@ -11,6 +11,7 @@ import numpy as np
 import regex
 import wordfreq
 
+from textward.guards.cleaning.letters import plain
 from textward.guards.cleaning.tables import FOLDER, LETTERS, USUAL, filter_bits, trigrams
 
 LANGUAGES = "bg ca cs da de el es fi fil fr hu id is it lt lv mk ms nb nl pl pt ro ru sh sk sl sv tr uk vi"
@@ -19,6 +20,7 @@ RAREST_OTHER = 1.3
 USUAL_FROM = 4.6
 BITS_A_WORD = 8
 LATIN_WORD = regex.compile(r"\p{Latin}+(?:'\p{Latin}+)?")
+CYRILLIC_WORD = regex.compile(r"\p{Cyrillic}+")
 CLITICS = {"n't": 6.0, "na": 4.0}  # as tokenisers write "do n't" and "gon na"
 VOWELS = "aeiou"
 
@@ -29,7 +31,7 @@ def frequencies(language: str, size: str) -> dict[str, float]:
 
 
 def usual_slips(word: str) -> Iterator[str]:
-    """What a writer may have meant who swapped two inner letters, or was unsure of a vowel or a doubled letter."""
+    """What a writer may have meant who swapped two inner letters, dropped one, or was unsure of a vowel or a double."""
     for index in range(1, len(word)):
         before, letter, after = word[:index], word[index], word[index + 1 :]
         yield before + letter * 2 + after
@@ -38,7 +40,7 @@ def usual_slips(word: str) -> Iterator[str]:
         if after:
             yield before + after[0] + letter + after[1:]
         if len(word) > 6 and after:
-            yield from (before + vowel + letter + after for vowel in string.ascii_lowercase)
+            yield from (before + lost + letter + after for lost in string.ascii_lowercase)
             if letter in VOWELS:
                 yield from (before + vowel + after for vowel in ("", *VOWELS))
 
@@ -51,7 +53,9 @@ def english_kinds(zipfs: dict[str, float], lists: list[Path]) -> dict[str, dict[
     names = {name: zipfs.get(name, UNSEEN) for name in map(str.lower, entries) if name not in words}
 
     def is_misspelt(word: str) -> bool:  # a frequency list counts "recieve" and "definately" too
-        return len(word) > 4 and any(words.get(meant, 0) >= max(zipfs[word] + 1.4, 3.3) for meant in usual_slips(word))
+        if len(word) < 5 or (len(word) < 7 and zipfs[word] >= 3):  # more likely a name, as "manny" is
+            return False
+        return any(words.get(meant, 0) >= max(zipfs[word] + 1.4, 3.3) for meant in usual_slips(word))
 
     others = {
         word: zipf
@@ -77,6 +81,10 @@ def foreign_filter(english: dict[str, float]) -> bytes:
         for word, zipf in frequencies(language, "small").items():
             if word.isalpha() and zipf >= english.get(word, 0) - 0.3:  # every list holds some English
                 keys |= {word, USUAL + word} if zipf >= USUAL_FROM else {word}
+    for language in ("ru", "uk"):  # rare words too, if they look like English ones
+        for word, zipf in frequencies(language, "large").items():
+            if zipf >= 2 and CYRILLIC_WORD.fullmatch(word) and english.get(plain(word), 0) >= 3:
+                keys.add(word)
     bits = np.zeros(len(keys) * BITS_A_WORD // 8 * 8, dtype=bool)
     bits[[bit for key in keys for bit in filter_bits(key, len(bits))]] = True
     return np.packbits(bits, bitorder="little").tobytes()

@@ -22,7 +22,7 @@ _CODE = re.compile(
 )
 _NUMBERED = re.compile(r"([a-z]{2,})(\d+)|(\d+)([a-z]{3,})")
 _SHORT_LEET = re.compile("[dgnst]0|0[fnr]|[1!][fnt]|[bhmw]3|@[nst]|i\\$")
-_ROMAN_NUMERAL = re.compile("[ivxlcm]+")
+_NOT_STRETCHED = re.compile("[cdlmx]*(?:iii|xxx|ccc|mmm)[ivxlc]*|h+m+|[aou]+h+|[ae]+w+|u+m+|ps+t|sh+|[bg]r+|e+r+m*")
 
 
 def leet_readings(word: str) -> list[str]:
@@ -58,7 +58,7 @@ def unmasked(word: str, vocabulary: Vocabulary) -> Guess | None:
 
 
 def unstretched(word: str, vocabulary: Vocabulary) -> Guess | None:
-    if _ROMAN_NUMERAL.fullmatch(word) and "llll" not in word:
+    if _NOT_STRETCHED.fullmatch(word):  # a Roman numeral or a noise
         return None
     parts = STRETCH.split(word)
     choices = [(part, part * 2) if index % 2 else (part,) for index, part in enumerate(parts)]

@@ -1,11 +1,14 @@
 """Putting together words that were spelt out or broken up."""
 
+import string
 from collections.abc import Sequence
+from itertools import pairwise
 
 import regex
 
 from textward.guards.cleaning.disguises import LEET
 from textward.guards.cleaning.letters import cased_like, plain
+from textward.guards.cleaning.misspellings import PREFIX, SUFFIX, safest
 from textward.guards.cleaning.tables import USUAL, is_foreign
 from textward.guards.cleaning.tokens import spelling
 from textward.guards.cleaning.verdicts import GAIN_OVER_FOREIGN, Repair, most_gain
@@ -18,52 +21,40 @@ BREAK = regex.compile(r"[ .,?_~^·•\-\u00a0\u2000-\u200a\u2010\u2011\u202f\x80
 """What may stand at a break in a word."""
 
 _ALL_WORDS = 9  # the Zipf frequency of a certainty
-_A_BREAK = 3.0
-_A_LOST_LETTER = 1.5
+_A_BREAK, _A_RARE_BREAK, _A_FURTHER_BREAK, _A_SECOND_FAULT = 3.0, 1.5, 2.0, 1.5  # costs, as for misspellings
+_A_STRAY_LETTER = 4.0
 _A_RANDOM_LETTER = 1.7
 _LONGEST_SPELT = 20
-_PREFIXES = frozenset(
-    "a e x re co de bi un ex pre pro non mid mis dis sub anti semi neo uni tri eco bio geo inter".split()
-)
-_SUFFIXES = frozenset("s y d ed er ers ing ish ist ism ly ness esque able est ite ize".split())
+CLITICS = frozenset({"s", "d", "m", "ll", "re", "ve"})
 _TOKENISED = frozenset({"n't", "na", "ta"})
 
 
 def spelt_out(letters: Sequence[str], gap: str, is_closed: bool, vocabulary: Vocabulary) -> Repair | None:
     """The words of "f r e e" or "a v e r y b a d". `is_closed` says that a full stop follows."""
     written = "".join(letters)
-    if 2 * sum(letter.isalpha() for letter in written) < len(written) or len(set(written)) < 2:
+    bare = spelling(written) if spelling(written) in vocabulary.learnt else _undisguised(written)
+    if 2 * sum(map(str.isalpha, written)) < len(written) or len(set(bare)) < 2 or len(bare) != len(written):
         return None
-    bare = written if spelling(written) in vocabulary.learnt else plain(written)
-    bare = "".join(LEET.get(letter, letter)[0] for letter in bare)
-    if len(bare) != len(written):
+    score, cuts = _likeliest_words(bare, vocabulary, several=gap.isspace() or len(bare) > 7)
+    spans = list(pairwise(cuts))
+    if score <= -_A_RANDOM_LETTER * len(bare) or all(end - start < 3 for start, end in spans):
         return None
-    score, cuts = _likeliest_words(bare.lower(), vocabulary, several=gap.isspace() or len(bare) > 7)
-    spans = list(zip(cuts, cuts[1:], strict=False))
-    if not spans or max(end - start for start, end in spans) < 3:
+    is_abbreviation = "." in gap and (is_closed or written.isupper()) and len(bare) < 5
+    if is_abbreviation and (score + _ALL_WORDS < 4.5 or (len(bare) < 4 and written.isupper())):
         return None
-    if "." in gap and (is_closed or written.isupper()) and len(bare) < 5:  # as abbreviations are written
-        if score + _ALL_WORDS < (4.5 if len(bare) > 3 or written.islower() else _ALL_WORDS):
-            return None
-    words = [
-        cased_like(written[start:end], bare[start:end].lower()) if end - start > 1 else written[start]
-        for start, end in spans
-    ]
-    gain = min(score + _A_RANDOM_LETTER * len(bare), most_gain(bare) + 1.5) + 1.5 * (len(spans) == 1)
-    is_learnt = any(vocabulary.is_only_learnt(word.lower()) for word in words if len(word) > 1)
-    return Repair(" ".join(words), gain, is_learnt) if score > -_A_RANDOM_LETTER * len(bare) else None
+    words = [cased_like(written[a:b], bare[a:b]) if b - a > 1 else written[a] for a, b in spans]
+    gain = min(score + _A_RANDOM_LETTER * len(bare), most_gain(bare) + 1.5) + 1.5 * (len(words) == 1)
+    return Repair(" ".join(words), gain, any(vocabulary.is_only_learnt(word.lower()) for word in words))
 
 
 def _likeliest_words(letters: str, vocabulary: Vocabulary, several: bool) -> tuple[float, list[int]]:
     """The logarithm of their chance, and where they start and end. No cuts if the letters spell nothing."""
     best: dict[int, tuple[float, list[int]]] = {0: (0, [0])}
     for start in range(len(letters) if several else 1):
-        if start not in best:
-            continue
         for end in range(start + 1, min(len(letters), start + _LONGEST_SPELT) + 1):
             word = letters[start:end]
-            zipf = vocabulary.targets.get(word, 0)
-            if zipf >= {1: 5, 2: 5.5, 3: 4}.get(len(word), 2) and (len(word) > 1 or word in "aiu"):
+            zipf = _A_STRAY_LETTER if len(word) == 1 and word not in "ai" else vocabulary.targets.get(word, 0)
+            if zipf >= {2: 5.5, 3: 4}.get(len(word), 2):
                 score = best[start][0] + zipf - _ALL_WORDS
                 if end not in best or score > best[end][0]:
                     best[end] = score, [*best[start][1], end]
@@ -71,53 +62,54 @@ def _likeliest_words(letters: str, vocabulary: Vocabulary, several: bool) -> tup
 
 
 def joined(parts: Sequence[str], vocabulary: Vocabulary) -> tuple[Repair, float] | None:
-    """The word of "fr ee" or "terr-ible", from its pieces with the gaps between; and how much better it explains them."""
-    tokens, gaps = parts[::2], parts[1::2]
+    """The word of "fr ee" or "terr-ible", from its pieces and gaps in turn; and how much likelier it is than they."""
+    tokens, gap = parts[::2], parts[1]
     pieces = [spelling(token) for token in tokens]
-    word, cost = "".join(pieces), _A_BREAK + 2 * (len(gaps) - 1)
-    if word not in vocabulary.targets:
-        word = _behind(pieces, vocabulary)
-        cost += _A_LOST_LETTER
-    if not word or not _may_join(tokens, pieces, gaps[0], word, vocabulary):
+    cost = (_A_BREAK if gap in " -" else _A_RARE_BREAK) + _A_FURTHER_BREAK * (len(pieces) - 2)
+    if "".join(pieces) not in vocabulary.targets:
+        cost += _A_SECOND_FAULT
+        if not all(any(map(str.isalpha, piece)) for piece in pieces):
+            return None
+        pieces = [
+            piece if vocabulary.frequency(piece) or is_foreign(piece) else _undisguised(piece) for piece in pieces
+        ]
+    word = "".join(pieces) if "".join(pieces) in vocabulary.targets else _with_lost_letter(pieces, vocabulary)
+    if not word or not _may_join(tokens, pieces, gap, word, vocabulary):
         return None
-    if gaps[0] not in " -":  # seldom written between two words
-        cost -= 1.5
     apart = sum((vocabulary.frequency(piece) or 0.5) - _ALL_WORDS for piece in pieces) + _ALL_WORDS
+    if gap == " " and len(pieces[-1]) == 1 and vocabulary.frequency(pieces[0]) > 6:  # "the y axis"
+        cost += _A_SECOND_FAULT
     lead = vocabulary.targets[word] - cost - apart
-    is_phrase = all(vocabulary.in_english(piece) > 5.5 or is_foreign(USUAL + piece) for piece in pieces)
-    is_phrase |= gaps[0] == " " and all(len(piece) > 2 and is_foreign(piece) for piece in pieces)
-    gain = min(lead, GAIN_OVER_FOREIGN if is_phrase else most_gain(word) + 0.5)
+    may_be_foreign = all(vocabulary.in_english(piece) > 5.5 or is_foreign(USUAL + piece) for piece in pieces) or (
+        gap == " " and all(len(piece) > 2 and is_foreign(piece) for piece in pieces)
+    )
+    gain = min(lead, GAIN_OVER_FOREIGN if may_be_foreign else most_gain(word) + 0.5)
     return Repair(cased_like("".join(tokens), word), gain, vocabulary.is_only_learnt(word)), lead
 
 
-def _behind(pieces: Sequence[str], vocabulary: Vocabulary) -> str:
-    """The word, if its pieces are disguised too, or the gap took the place of a letter."""
-    written = "".join(pieces)
-    if not written.isalpha() or not written.isascii():
-        if any(piece.isdecimal() or vocabulary.in_english(piece) > 3 and not piece.isascii() for piece in pieces):
-            return ""
-        word = "".join(LEET.get(letter, letter)[0] for letter in plain(written))
-        return (
-            word
-            if len(word) > 3
-            and word in vocabulary.targets
-            and not any(is_foreign(piece) for piece in pieces if not piece.isascii())
-            else ""
-        )
-    if (
-        len(pieces) > 2
-        or len(written) < 5
-        or any(len(piece) > 3 and vocabulary.frequency(piece) > 3.5 for piece in pieces)
-    ):
+def _undisguised(piece: str) -> str:
+    return "".join(LEET.get(letter, letter)[0] for letter in plain(piece).lower())
+
+
+def _with_lost_letter(pieces: Sequence[str], vocabulary: Vocabulary) -> str:
+    """The word, if the gap took the place of a letter."""
+    zipfs = [vocabulary.frequency(piece) for piece in pieces]
+    if len(pieces) > 2 or len("".join(pieces)) < 5 or min(zipfs) > 3 or max(zipfs) > 5.8:
         return ""
-    if min(map(vocabulary.frequency, pieces)) > 3 or max(map(vocabulary.frequency, pieces)) > 5.8:
+    if any(len(piece) > 3 and zipf > 3.5 for piece, zipf in zip(pieces, zipfs, strict=True)):
         return ""
-    found = [word for letter in "aeioubcdfghklmnprstvwy" if (word := letter.join(pieces)) in vocabulary.targets]
-    return max(found, key=vocabulary.targets.__getitem__, default="")
+    words = (letter.join(pieces) for letter in string.ascii_lowercase)
+    guess = safest({word: vocabulary.targets[word] for word in words if word in vocabulary.targets})
+    return guess[0] if guess else ""
 
 
 def _may_join(tokens: Sequence[str], pieces: Sequence[str], gap: str, word: str, vocabulary: Vocabulary) -> bool:
-    if len(word) < 3 or pieces[-1] in _TOKENISED or (word not in vocabulary.english.words and len(word) < 5):
+    if (
+        len(set(word)) < 2
+        or len(word) < 3
+        or pieces[-1] in _TOKENISED
+        or (word not in vocabulary.english.words and len(word) < 5)
+    ):
         return False
     if any(token[0].isupper() for token in tokens[1:]) and not all(map(str.isupper, tokens)):
         return False
@@ -127,10 +119,15 @@ def _may_join(tokens: Sequence[str], pieces: Sequence[str], gap: str, word: str,
         len(piece) > 2 and (vocabulary.is_word(piece) or piece in vocabulary.english.names) for piece in pieces
     ]
     if gap in " -." and all(
-        is_word and vocabulary.frequency(piece) >= 2.5 for is_word, piece in zip(are_words, pieces, strict=True)
+        is_word and vocabulary.frequency(piece) >= (2.5 if len(piece) > 3 else 3.5)
+        for is_word, piece in zip(are_words, pieces, strict=True)
     ):
         return False
+    if gap != " " and pieces[-1] in CLITICS and vocabulary.frequency(pieces[0]) > 5.5:  # a mistyped apostrophe
+        return False
     if len(pieces) == 2 and gap in " -":
-        is_prefixed = pieces[0] in _PREFIXES and are_words[1] and vocabulary.frequency(pieces[1]) >= 2
-        return not (is_prefixed or (gap == "-" and are_words[0] and pieces[1] in _SUFFIXES))
+        is_prefixed = PREFIX.fullmatch(pieces[0]) and (
+            are_words[1] or (gap == "-" and vocabulary.frequency(pieces[1]) >= 2)
+        )
+        return not (is_prefixed or (gap == "-" and are_words[0] and SUFFIX.fullmatch(pieces[1])))
     return True

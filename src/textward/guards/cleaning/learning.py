@@ -45,8 +45,10 @@ def learn_words(texts: Iterable[str], vocabulary: Vocabulary) -> dict[str, float
         repair = judge(word, vocabulary).repair
         if repair is None or repair.gain < 1:
             return True
+        if not repair.is_spelling or sorted(word) == sorted(repair.new):
+            return False
         # Slang stands beside the word it resembles; a common misspelling is far outnumbered by it.
-        return repair.is_spelling and counts[repair.new] < _OUTNUMBERED * counts[word]
+        return counts[repair.new] < _OUTNUMBERED * counts[word]
 
     total = max(counts.total(), _SMALLEST_CORPUS)
     kept = sorted(filter(is_kept, counts), key=lambda word: (-counts[word], word))[:_MOST_WORDS]

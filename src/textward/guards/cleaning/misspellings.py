@@ -4,10 +4,9 @@ Scores are logarithms to base 10: a word's Zipf frequency, less a cost for how s
 """
 
 import re
-from collections.abc import Iterator, Mapping
-from os.path import commonprefix
+from collections.abc import Mapping
 
-from rapidfuzz.distance import OSA
+from rapidfuzz.distance import OSA, Prefix
 
 from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.keyboard import nearby_keys
@@ -19,28 +18,33 @@ Guess = tuple[str, float]
 
 _LIKELY_SLIP, _NEARBY_KEY, _ANY_SLIP, _TWO_SLIPS = 2.0, 2.8, 3.3, 5.6
 _AT_AN_EDGE = 0.4
+_A_NAME = 1.0  # names differ from each other by a letter more often than words do
 _SHORTEST = 3
 _SHORTEST_FOR_TWO = 8
 _SHORTEST_INFLECTED = 6
 _CLEAR_LEAD = 1.0
-_PREFIXES = re.compile("un|non|in|im|ir|il|dis|mis|anti|de|re|pre|over|under|sub|super|semi|co|post|ex")
-_SUFFIXES = re.compile(
-    "(?:s|es|ed|er|ers|est|y|ey|ly|ing|ingly|ish|ness|less|ful|ism|ist|ists|ize|ized|able|ably|ity|ie|ies)"
+PREFIX = re.compile(
+    "[aex]|un|non|dis|mis|anti|de|re|pre|pro|over|under|sub|super|semi|co|post|ex|mid|neo|bi|tri|eco|bio"
 )
+SUFFIX = re.compile("[sdy]|e[sdy]|ers?|est|ly|ing|ingly|ish|ness|less|ful|ism|ists?|ized?|abl[ey]|ity|ies?|esque")
+_JOINED_UP = {"rn": "m", "vv": "w", "cl": "d"}
 _NEGATING = re.compile("^(?:un|non|in|im|ir|il|dis|mis|anti|not?)|less(?:ly|ness)?$|n'?t$")
 
 
 def correction(word: str, vocabulary: Vocabulary) -> Guess | None:
-    if len(word) < _SHORTEST:
-        return None
+    if len(word) < _SHORTEST or (len(word) > 5 and word[-1] == "s" != word[-2] and vocabulary.frequency(word[:-1]) > 2):
+        return None  # too short to tell, or the plural of something known
     scores = {
-        meant: vocabulary.targets[meant] - _cost(word, meant)
+        meant: _prior(meant, vocabulary) - _cost(word, meant)
         for meant in vocabulary.near(word, 1)
         if not vocabulary.is_only_learnt(meant) or _is_inner_slip(word, meant)
     }
-    if not scores and len(word) >= _SHORTEST_FOR_TWO - 1:
+    for pair, letter in _JOINED_UP.items():
+        if pair in word and len(word) > 4 and (meant := word.replace(pair, letter)) in vocabulary.targets:
+            scores[meant] = _prior(meant, vocabulary) - _NEARBY_KEY
+    if not scores and len(word) >= _SHORTEST_FOR_TWO - 1 and not is_coined(word, vocabulary):
         scores = {
-            meant: vocabulary.targets[meant] - _TWO_SLIPS
+            meant: _prior(meant, vocabulary) - _TWO_SLIPS
             for meant in vocabulary.near(word, 2)
             if len(meant) >= _SHORTEST_FOR_TWO and not vocabulary.is_only_learnt(meant)
         }
@@ -68,15 +72,12 @@ def safest(scores: Mapping[str, float]) -> Guess | None:
 
 def is_coined(word: str, vocabulary: Vocabulary) -> bool:
     """Whether it is built of known parts, as "unfunnily" and "moviemaking" are."""
-    for head, tail in _halves(word):
-        first, second = (len(part) > 3 and vocabulary.targets.get(part, 0) >= 3 for part in (head, tail))
-        if (first and (second or _SUFFIXES.fullmatch(tail))) or (second and _PREFIXES.fullmatch(head)):
+    for head, tail in ((word[:cut], word[cut:]) for cut in range(2, len(word))):
+        first = len(head) > 3 and vocabulary.targets.get(head, 0) >= 3
+        second = len(tail) > 3 and vocabulary.targets.get(tail, 0) >= 3
+        if (first and (second or SUFFIX.fullmatch(tail))) or (second and PREFIX.fullmatch(head)):
             return True
     return False
-
-
-def _halves(word: str) -> Iterator[tuple[str, str]]:
-    return ((word[:cut], word[cut:]) for cut in range(2, len(word)))
 
 
 def _turns_around(word: str, meant: str, vocabulary: Vocabulary) -> bool:
@@ -93,8 +94,12 @@ def _turns_around(word: str, meant: str, vocabulary: Vocabulary) -> bool:
     return False
 
 
+def _prior(meant: str, vocabulary: Vocabulary) -> float:
+    return vocabulary.targets[meant] - (0 if vocabulary.is_word(meant) else _A_NAME)
+
+
 def _cost(word: str, meant: str) -> float:
-    at = len(commonprefix([word, meant]))
+    at = Prefix.similarity(word, meant)
     if len(word) < len(meant):
         cost = _LIKELY_SLIP
     elif len(word) > len(meant):
@@ -111,5 +116,5 @@ def _cost(word: str, meant: str) -> float:
 def _is_inner_slip(word: str, meant: str) -> bool:
     """Near either end, a difference may be an inflection that the data did not happen to hold."""
     if sorted(word) == sorted(meant):
-        return len(word) > 4 and word[-1] == meant[-1]
+        return len(word) > 7 or (len(word) > 4 and word[-1] == meant[-1])
     return len(meant) >= _SHORTEST_INFLECTED and word[:2] == meant[:2] and word[-2:] == meant[-2:]

@@ -4,9 +4,9 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
 
-from textward.guards.cleaning.joins import BREAK, SPACER, joined, spelt_out
+from textward.guards.cleaning.joins import BREAK, CLITICS, SPACER, joined, spelt_out
 from textward.guards.cleaning.spans import Span
-from textward.guards.cleaning.tokens import split_tokens
+from textward.guards.cleaning.tokens import KEPT, split_tokens
 from textward.guards.cleaning.verdicts import Repair, Verdict, judge
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 from textward.text.word_lists import LONGEST_WORD
@@ -73,15 +73,15 @@ class Repairer:
                 return
         while last - first < _LONGEST_RUN and goes_on(last - 1):
             last += 1
-        # A stray letter at either end, such as the "s" of "it 's", is no part of it.
-        for start, end in ((first, last), (first + 1, last), (first, last - 1))[: 3 if last - first > 4 else 1]:
-            letters, is_closed = parts[2 * start + 1 : 2 * end : 2], parts[2 * end].lstrip(" ").startswith(".")
-            if len(letters) > 2 and (repair := spelt_out(letters, gap, is_closed, self._vocabulary)):
-                yield start, end, repair
+        letters, is_closed = parts[2 * first + 1 : 2 * last : 2], parts[2 * last].lstrip(" ").startswith(".")
+        if len(letters) > 2 and (repair := spelt_out(letters, gap, is_closed, self._vocabulary)):
+            yield first, last, repair
 
     def _joins(self, parts: Sequence[str], index: int, done: int) -> Iterator[_Found]:
         found = []
         for first in range(max(done, index - 1), index + 1):
+            if parts[2 * first + 1] in CLITICS and parts[2 * first].endswith(("'", "’", KEPT)):
+                continue
             for last in range(first + 2, min(first + _MOST_PIECES, len(parts) // 2) + 1):
                 pieces = tuple(parts[2 * first + 1 : 2 * last])
                 gap = pieces[-2]
@@ -90,6 +90,8 @@ class Repairer:
                     or (gap != " " and not BREAK.fullmatch(gap))
                     or len("".join(pieces)) > LONGEST_TARGET
                 ):
+                    break
+                if len(pieces[0]) == len(pieces[2]) == 1:  # spelt out, or an abbreviation
                     break
                 if last > first + 2 and "".join(pieces[::2]).lower() not in self._vocabulary.targets:
                     continue

@@ -12,7 +12,7 @@ KEPT = "\n"
 """Takes the place of each character that must stay as it is. No word is joined across it."""
 
 _UNSPACED = r"\p{Han}\p{scx=Hiragana}\p{scx=Katakana}\p{Hangul}\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}"
-_LETTER = rf"[[\p{{L}}\p{{Nd}}{ENCLOSED}@$€]--[{_UNSPACED}]]"
+_LETTER = rf"[[\p{{L}}\p{{Nd}}{ENCLOSED}@$€]--[{_UNSPACED}ℹ]]"
 _WORD = r"((?:(?<!\S)!)?{0}{1}*+(?:(?:['’+|]|[!*]{{1,5}}+){0}{1}*+)*+\**+)"
 _TOKEN = regex.compile(_WORD.format(_LETTER, rf"[{_LETTER}[\p{{M}}--[{_UNSPACED}\ufe0f]]]"), regex.VERSION1)
 _ASCII_TOKEN = re.compile(_WORD.format(*["[A-Za-z0-9@$]"] * 2))
@@ -22,16 +22,14 @@ _CHUNK_WITH_ADDRESS = re.compile(r"(?<!\S)(?=\S*?(?:@|://|\.[^\W\d]{2}))\S++")
 _CODE = re.compile(
     r"""
       </?[A-Za-z][\w:-]{0,30}+(?:\s[\w-]{1,30}=[^<>]{0,500})?\s?/?> | &\#?\w{1,10}; | \b(?:quot|amp|lt|gt|nbsp);
-    | (?<![^\W\d])\#\w++ | \\[ntr](?![a-z]) | \\u[0-9a-fA-F]{4}
+    | (?<![^\W\d])\#\w++;? | \\[ntr](?![a-z]) | \\u[0-9a-fA-F]{4}
     | (?<!\S)(?:~?/|[A-Z]:\\)[\w.-]++[/\\]\S++
     | \b\w{1,64}+\.(?:txt|pdf|exe|html?|php|jpe?g|png|gif|csv|docx?|xlsx?|py|js|json|zip|dll)\b
     """,
     re.VERBOSE,
 )
-_WIDE = r"[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]"
-_EAST_ASIAN = r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}、。「」]"
-_WIDE_RUN = regex.compile(rf"{_WIDE}[\uff01-\uff5e\u3000 ]*+")
-_IS_EAST_ASIAN = regex.compile(_EAST_ASIAN)
+_WIDE = re.compile(r"[\uff10-\uff19\uff21-\uff3a\uff41-\uff5a]")
+_EAST_ASIAN = regex.compile(r"[\p{Han}\p{Hiragana}\p{Katakana}\p{Hangul}、。「」]")
 
 
 def split_tokens(text: str, leet: frozenset[str] = frozenset()) -> list[str]:
@@ -44,7 +42,7 @@ def split_tokens(text: str, leet: frozenset[str] = frozenset()) -> list[str]:
         text = _CODE.sub(lambda match: KEPT * len(match[0]), text)
     if text.isascii():
         return _ASCII_TOKEN.split(text)
-    return _TOKEN.split(_WIDE_RUN.sub(_unless_east_asian, text))
+    return _TOKEN.split(_WIDE.sub(KEPT, text) if _WIDE.search(text) and _is_east_asian(text) else text)
 
 
 def spelling(token: str) -> str:
@@ -63,7 +61,6 @@ def _without_addresses(chunk: str, leet: frozenset[str]) -> str:
     return "".join(letters)
 
 
-def _unless_east_asian(match: regex.Match[str]) -> str:
-    """Chinese, Japanese and Korean are ordinarily written with full-width Latin letters."""
-    is_ordinary = _IS_EAST_ASIAN.search(match.string, max(0, match.start() - 3), match.end() + 3)
-    return KEPT * len(match[0]) if is_ordinary else match[0]
+def _is_east_asian(text: str) -> bool:
+    """Whether it is mostly Chinese, Japanese or Korean, where full-width Latin letters are ordinary."""
+    return 4 * len(_EAST_ASIAN.findall(text)) > len(re.findall("[a-z]", text))

@@ -12,17 +12,22 @@ from textward.guards.cleaning.misspellings import Guess, correction, is_coined
 from textward.guards.cleaning.tables import USUAL, is_foreign, surprise
 from textward.guards.cleaning.tokens import spelling
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.text.lookalikes import looks_the_same
 
 GAIN_OVER_FOREIGN = 0.3
 """The most that a repair can gain over a real word of another language: it needs English all around."""
 
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|ve|re)$|(?<!\*)\*+$", re.IGNORECASE)
 _ELISION = re.compile(r"(?:[cdjlmnost]|qu|all|dell|nell)'[aeiouhy].*|o'.*|.*'(?:[a-z]{1,2}|ing)")
+_PUNCTUATION = re.compile("([!|+]+)")
+_CAMEL_CASE = re.compile("(?:[ei]|[A-Z]?[a-z]{2,})([A-Z][a-z]{2,})")
 _LATIN = regex.compile(r"\p{Latin}")
 _NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}--\p{Common}]|[\d--\p{ASCII}]", regex.VERSION1)
-_SYMBOL = regex.compile(r"\d*[αβγδεκλμµνπρστχωΔΩ][a-zA-Z]{0,2}|[A-Z]+[α-ω][A-Z]?")
+_SYMBOL = regex.compile(r"\d*[αβγδεκλμµνπρστχωΔΩ][a-zA-Z]{0,2}|[A-Z]+[α-ξπ-ω][A-Z]?|\d*[a-zA-Z]?[Ω\u2126]")
 _SCRIPTS = {"CYRILLIC": regex.compile(r"\p{Cyrillic}+"), "GREEK": regex.compile(r"\p{Greek}+")}
+_GREEK_SYMBOLS = frozenset("αγινρσΙ")
 _ACCENT = 1.8
+_ODDEST_NAME, _SHORT_NAME = -1.5, 0.6
 _CAPITAL, _ACRONYM, _COINAGE = 1.5, 2.5, 1.8
 
 
@@ -58,12 +63,16 @@ def judge(token: str, vocabulary: Vocabulary) -> Verdict:
     if vocabulary.is_word(word) and not STRETCH.search(word):
         return _unrepaired(word, vocabulary)
     if (clitic := _CLITIC.search(token)) and "*" not in (stem := token[: clitic.start()]):
-        english, learnt, _, repair = judge(stem, vocabulary)
+        english, learnt, is_fragment, repair = judge(stem, vocabulary)
+        if clitic[0] == "*" and is_fragment and (masked := _in_ascii(token, vocabulary)):  # or else a footnote
+            return Verdict(english, learnt, False, masked)
         return Verdict(english, learnt, False, repair and repair._replace(new=repair.new + clitic[0]))
     if not any(map(str.isalpha, token)) and not STYLED.search(token):
         return Verdict(0, 0, len(token) == 1)
     verdict = _unrepaired(word, vocabulary)
-    repair = _in_ascii(token, vocabulary) if word.isascii() else _in_other_letters(token, vocabulary)
+    repair = (_in_ascii if word.replace("€", "").isascii() else _in_other_letters)(token, vocabulary)
+    if repair is None and len(parts := _PUNCTUATION.split(token)) > 1:
+        return _in_parts(parts, vocabulary)
     if repair is None or repair.gain < 0 or repair.new == token:
         return verdict
     # Where every word is disguised, the disguised ones must vouch for each other.
@@ -71,6 +80,15 @@ def judge(token: str, vocabulary: Vocabulary) -> Verdict:
     if repair.is_learnt:
         return Verdict(verdict.english, support, True, repair)
     return Verdict(support or verdict.english / 2, 0, True, repair)
+
+
+def _in_parts(parts: list[str], vocabulary: Vocabulary) -> Verdict:
+    """The signs were punctuation after all, as in "good!terible"."""
+    verdicts = [judge(part, vocabulary) if part else Verdict(0, 0) for part in parts[::2]]
+    repairs = [verdict.repair for verdict in verdicts if verdict.repair]
+    parts[::2] = [one.repair.new if one.repair else part for part, one in zip(parts[::2], verdicts, strict=True)]
+    weakest = min(repairs, key=lambda repair: repair.gain, default=None)
+    return Verdict(verdicts[0].english, verdicts[0].learnt, False, weakest and weakest._replace(new="".join(parts)))
 
 
 def _unrepaired(word: str, vocabulary: Vocabulary) -> Verdict:
@@ -100,9 +118,12 @@ def _in_ascii(token: str, vocabulary: Vocabulary, cost: float = 0) -> Repair | N
     if STRETCH.search(word):
         if (len(word) < 5 and token.isupper()) or len(set(word)) < 2:
             return None
-        if repair := _repair(token, unstretched(word, vocabulary), 1, vocabulary, slack=0.5):
-            return _unless_foreign(word, repair) if len(STRETCH.sub(r"\1\1", word)) + 1 == len(word) > 5 else repair
+        is_long = len(word) > len(STRETCH.sub(r"\1\1", word)) + 1  # some languages do treble a letter
+        if repair := _repair(token, unstretched(word, vocabulary), 1, vocabulary, slack=1.5 if is_long else 0.5):
+            return repair if is_long else _unless_foreign(word, repair)
     if _ELISION.fullmatch(word) and "n't" not in word:
+        return None
+    if (name := _CAMEL_CASE.fullmatch(token)) and vocabulary.targets.get(name[1].lower(), 0) > 4:
         return None
     bar = _as_written(token, vocabulary) + cost
     if bar > 5 or (guess := correction(word, vocabulary)) is None:
@@ -137,17 +158,20 @@ def _in_other_letters(token: str, vocabulary: Vocabulary) -> Repair | None:
     word, bare = spelling(token), plain(token)
     meant = bare.lower()
     is_mixed = bool(_LATIN.search(token) and _NOT_LATIN.search(token))
-    if is_mixed and (native := _in_one_script(token, vocabulary)):
+    if _SYMBOL.fullmatch(token) or (len(word) == 1 and meant not in ("a", "i")):
+        return None
+    if is_mixed and len(word) > 2 and (native := _in_one_script(token, vocabulary)):
         return native
-    if not bare.isascii() or not bare or (_SYMBOL.fullmatch(token) and "ο" not in token):
+    if not bare.isascii() or not bare:
         return None
     zipf = vocabulary.frequency(meant)
     if is_mixed:
         if zipf >= 3 or vocabulary.is_word(meant):
             return Repair(bare, 2.5 + most_gain(meant))
-        return _in_ascii(bare, vocabulary) or Repair(bare, 1 if zipf else 0)
-    if _NOT_LATIN.search(token):  # wholly in another alphabet, so only exact twins count
-        if meant not in vocabulary.targets or zipf < 3 or not _are_twins(token, bare):
+        further = None if zipf else _in_ascii(bare, vocabulary)
+        return further if further and further.gain >= 1 else Repair(bare, 1)
+    if _NOT_LATIN.search(token):  # wholly in another alphabet
+        if meant not in vocabulary.targets or zipf < 3 or not (len(word) > 4 or _are_twins(token, bare)):
             return None
         if len(word) < 3:
             return Repair(bare, 0) if zipf > 6 else None
@@ -174,7 +198,7 @@ def _has_odd_letter(word: str) -> bool:
 
 
 def _are_twins(token: str, bare: str) -> bool:
-    return not set(token) & set("αβγεηικμςτχωвгиклмнптцчшьяєё") and len(token) == len(bare) and not token.isupper()
+    return looks_the_same(bare, token) and not _GREEK_SYMBOLS.issuperset(token)
 
 
 def _in_one_script(token: str, vocabulary: Vocabulary) -> Repair | None:
@@ -191,13 +215,17 @@ def _as_written(token: str, vocabulary: Vocabulary) -> float:
     """The Zipf frequency of the token as a name, a coinage or a foreign word."""
     word = spelling(token)
     zipf = vocabulary.in_english(word) or min(0.8, 5.8 - surprise(word))
-    if word in vocabulary.english.names or (zipf >= 3.3):
-        zipf += 1.2
+    if word in vocabulary.english.names or zipf >= 3.3:
+        zipf += 1.5
+    elif word in vocabulary.english.others:
+        zipf += 0.5
     if is_foreign(word):
-        zipf = max(zipf, 2.5 if is_foreign(USUAL + word) else 1.2)
+        zipf = max(zipf, 3.8 if is_foreign(USUAL + word) else 1.2)
     if token.isupper() and len(token) < 6:
         return max(zipf, 0) + _ACRONYM
-    return zipf + _CAPITAL * token[0].isupper()
+    if token[0].isupper():  # most short names are one letter from a word, and few long ones are
+        return max(zipf, _ODDEST_NAME) + _CAPITAL + _SHORT_NAME * (len(word) < 7)
+    return zipf
 
 
 def _repair(token: str, guess: Guess | None, bar: float, vocabulary: Vocabulary, slack: float = 0) -> Repair | None:

@@ -16,6 +16,7 @@ _RAREST_TARGET = 2.0
 _RAREST_NAME = 3.2
 _SHORTEST_NAME = 5
 _RAREST_FAR_TARGET = 2.7
+_ENGLISH_SHARE = 0.65
 
 
 class Vocabulary:
@@ -34,6 +35,8 @@ class Vocabulary:
                     self.targets[name] = zipf
         for word, zipf in learnt.items():
             self.targets[word] = round(math.log10((10**zipf + 10 ** self.in_english(word)) / 2), 2)
+        known = sum(10**zipf for word, zipf in learnt.items() if table.words.get(word, 0) >= 3)
+        self._data_is_english = known > _ENGLISH_SHARE * sum(10**zipf for zipf in learnt.values())
         self._indexes: dict[tuple[int, int], dict[str, list[str]]] = {}
         self._lists: dict[int, str] = {}
 
@@ -48,12 +51,12 @@ class Vocabulary:
         return word in self.english.words or word in self.learnt
 
     def is_only_learnt(self, word: str) -> bool:
-        """Whether the word is of the data's own language or slang, of which only some forms are known."""
-        return (
-            word in self.learnt
-            and word not in self.english.words
-            and (word not in self.english.names or is_foreign(word))
-        )
+        """Whether the word is of the data's own language, of which only some forms are known."""
+        if word not in self.learnt or word in self.english.words:
+            return False
+        if self._data_is_english or word in self.english.names:
+            return self.in_english(word) < 4 and is_foreign(word)
+        return True
 
     def near(self, word: str, slips: int) -> list[str]:
         """The targets within one slip, or most of those within two."""
