@@ -16,7 +16,7 @@ _MOST_READINGS = 32
 _CODE = re.compile(
     r"""
       [$€]?\d+(?!(?<=[34])nd)(?:[a-z]{1,2}|[a-z]?(?:ft|lb|hr|yr|min|sec|day|bit|mph|ish|pt|mil|mo|ppm)s?)  # 2nd, 100k
-    | [a-z]{1,3}[$€]\d* | [a-z]\d+ | [a-z]{0,2}[$€]\d+[a-z]{0,2}
+    | [a-z]{1,3}[$€]\d* | [a-z]\d+ | l10n | a11y | [a-z]{0,2}[$€]\d+[a-z]{0,2}
     """,
     re.VERBOSE,
 )

@@ -83,7 +83,7 @@ def joined(parts: Sequence[str], vocabulary: Vocabulary) -> tuple[Repair, float]
     may_be_foreign = all(vocabulary.in_english(piece) > 5.5 or is_foreign(USUAL + piece) for piece in pieces) or (
         gap == " " and all(len(piece) > 2 and is_foreign(piece) for piece in pieces)
     )
-    gain = min(lead, GAIN_OVER_FOREIGN if may_be_foreign else most_gain(word) + 0.5)
+    gain = min(lead, GAIN_OVER_FOREIGN if may_be_foreign else min(most_gain(word) + 0.5, 2))
     return Repair(cased_like("".join(tokens), word), gain, vocabulary.is_only_learnt(word)), lead
 
 

@@ -9,7 +9,7 @@ import regex
 from textward.guards.cleaning.disguises import STRETCH
 from textward.guards.cleaning.letters import STYLED
 from textward.guards.cleaning.tokens import spelling, split_tokens
-from textward.guards.cleaning.verdicts import judge
+from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, judge
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 
 WORD = regex.compile(rf"(?=.{{2,{LONGEST_TARGET}}}$)\p{{L}}[\p{{L}}\p{{M}}]*(?:'\p{{L}}+)?")
@@ -43,7 +43,7 @@ def learn_words(texts: Iterable[str], vocabulary: Vocabulary) -> dict[str, float
         if STRETCH.search(word) or STYLED.search(word) or _MIXED.match(word):
             return False
         repair = judge(word, vocabulary).repair
-        if repair is None or repair.gain < 1:
+        if repair is None or repair.gain < GAIN_OVER_COGNATE:
             return True
         if not repair.is_spelling or sorted(word) == sorted(repair.new):
             return False

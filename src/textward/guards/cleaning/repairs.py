@@ -7,7 +7,7 @@ from itertools import accumulate
 from textward.guards.cleaning.joins import BREAK, CLITICS, SPACER, joined, spelt_out
 from textward.guards.cleaning.spans import Span
 from textward.guards.cleaning.tokens import KEPT, split_tokens
-from textward.guards.cleaning.verdicts import Repair, Verdict, judge
+from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, Repair, Verdict, judge
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 from textward.text.word_lists import LONGEST_WORD
 
@@ -106,6 +106,6 @@ def _is_borne_out(repair: Repair, verdicts: Sequence[Verdict], first: int, last:
         sum([verdict.learnt if repair.is_learnt else verdict.english for verdict in side])
         for side in (verdicts[max(0, first - _WINDOW) : first], verdicts[last : last + _WINDOW])
     )
-    if max(before, after) >= 2 * _SURE and repair.gain >= 1:  # foreign words on one side are no shield
+    if max(before, after) >= 2 * _SURE and repair.gain >= GAIN_OVER_COGNATE:  # foreign words on one side are no shield
         return True
     return repair.gain + min(0, before + after - _SURE) / 2 >= 0

@@ -8,7 +8,7 @@ from textward.guards.cleaning.spans import Span
 _BACKSPACES = regex.compile("\b+")
 _ALPHABETS = r"\p{Latin}\p{Cyrillic}\p{Greek}\p{Armenian}"
 _SHAPED = rf"[[\p{{L}}\p{{M}}]--[{_ALPHABETS}\p{{Han}}\p{{Hiragana}}\p{{Katakana}}\p{{Common}}\p{{Inherited}}]]"
-_UNSPACED = r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Javanese}\p{Balinese}]"
+_UNSPACED = regex.compile(r"[\p{Thai}\p{Lao}\p{Khmer}\p{Myanmar}\p{Tibetan}\p{Javanese}\p{Balinese}]")
 _DIRECTIONS = r"[\u200e\u200f\u061c\u202a-\u202e\u2066-\u2069]"
 _HIDDEN = r"[\p{Default_Ignorable_Code_Point}\ufff9-\ufffb\x00-\x08\x0e-\x1b\x7f]"
 _LINES = r"[\u0305\u0332-\u0338\u033f\u0488\u0489\u20d0-\u20f0]"  # struck through, underlined or enclosed
@@ -20,7 +20,6 @@ _UNSEEN = regex.compile(
     (?: (?P<needed>
             (?<={_SHAPED}{_MARK}?|\p{{Arabic}}\p{{Mn}}{{1,2}}) [\u200c\u200d\u034f]{{1,2}}
           | [\u200c\u200d] (?={_SHAPED})
-          | (?<={_UNSPACED}) [\u200b\u2060] | \u200b (?={_UNSPACED})
           | (?<=[\p{{Extended_Pictographic}}\p{{Emoji_Modifier}}]\ufe0f?) \u200d (?=\p{{Extended_Pictographic}})
           | (?<=[[\p{{Emoji}}\p{{S}}\p{{P}}\p{{Han}}\p{{Myanmar}}]--\p{{ASCII}}]) \p{{Variation_Selector}}
           | (?<=[0-9\#*]) \ufe0f (?=\u20e3)
@@ -29,8 +28,8 @@ _UNSEEN = regex.compile(
           | (?<=\p{{Hangul}}) \u1160 | \u115f (?=\p{{Hangul}})
         )
       | (?P<direction> (?<![{_ALPHABETS}]) {_DIRECTIONS}++ | {_DIRECTIONS}++ (?![{_ALPHABETS}]) )
-      | {_DIRECTIONS}++
-      | {_HIDDEN}
+      | (?P<word_break> (?<![{_ALPHABETS}]) [\u200b\u2060]++ | [\u200b\u2060]++ (?![{_ALPHABETS}]) )
+      | {_DIRECTIONS}++ | [\u200b\u2060]++ | {_HIDDEN}
       | (?<=[{_ALPHABETS}\ ]) (?: {_MARK}{{0,2}} {_LINES} | {_MARK}{{3}} ) [{_MARK}{_LINES}]*+  # no spelling has three
     )
     """,
@@ -53,5 +52,5 @@ def erasures(text: str) -> list[Span]:
 def invisibles(text: str) -> list[Span]:
     if (text.isascii() and text.isprintable()) or not _SUSPECT.search(text):
         return []
-    kept = ("needed", "direction") if RIGHT_TO_LEFT.search(text) else ("needed",)
-    return [(*match.span(), "") for match in _UNSEEN.finditer(text) if match.lastgroup not in kept]
+    kept = {"needed": True, "direction": RIGHT_TO_LEFT.search(text), "word_break": _UNSPACED.search(text)}
+    return [(*match.span(), "") for match in _UNSEEN.finditer(text) if not kept.get(match.lastgroup or "")]

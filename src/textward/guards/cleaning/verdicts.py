@@ -5,6 +5,7 @@ import re
 from typing import NamedTuple
 
 import regex
+from rapidfuzz.distance import OSA
 
 from textward.guards.cleaning.disguises import STRETCH, leet_readings, unleeted, unmasked, unstretched
 from textward.guards.cleaning.letters import STYLED, cased_like, in_script, plain, unstyled
@@ -16,6 +17,9 @@ from textward.text.lookalikes import looks_the_same
 
 GAIN_OVER_FOREIGN = 0.3
 """The most that a repair can gain over a real word of another language: it needs English all around."""
+GAIN_OVER_COGNATE = 0.6
+"""The same over what may be an unlisted one: it needs English on one side at least."""
+_GAIN_ALONE = 1.5  # enough with no neighbours, but not among foreign ones
 
 _CLITIC = re.compile(r"['’](?:s|d|m|ll|ve|re)$|(?<!\*)\*+$", re.IGNORECASE)
 _ELISION = re.compile(r"(?:[cdjlmnost]|qu|all|dell|nell)'[aeiouhy].*|o'.*|.*'(?:[a-z]{1,2}|ing)")
@@ -131,7 +135,12 @@ def _in_ascii(token: str, vocabulary: Vocabulary, cost: float = 0) -> Repair | N
     if guess[1] > bar and not word.endswith(guess[0][-2:] + guess[0][-1]) and is_coined(word, vocabulary):
         bar += _COINAGE
     repair = _repair(token, guess, bar, vocabulary)
-    return repair and _unless_foreign(word, repair._replace(is_spelling=True))
+    if repair is None:
+        return None
+    # Other languages share thousands of words with English, but for an ending or a couple of letters.
+    may_be_cognate = cost or word[-2:] != guess[0][-2:] or word[0] != guess[0][0] or OSA.distance(word, guess[0]) > 1
+    gain = min(repair.gain, GAIN_OVER_COGNATE if may_be_cognate else _GAIN_ALONE)
+    return _unless_foreign(word, repair._replace(gain=gain, is_spelling=True))
 
 
 def _leet_and_more(token: str, vocabulary: Vocabulary) -> Repair | None:
@@ -185,11 +194,10 @@ def _in_other_letters(token: str, vocabulary: Vocabulary) -> Repair | None:
         return Repair(bare, min(GAIN_OVER_FOREIGN, zipf - _ACCENT - max(seen + 1, _as_written(token, vocabulary))))
     if not zipf and not vocabulary.is_word(meant):
         return _in_ascii(bare, vocabulary, cost=_ACCENT + 1) if len(meant) > 5 else None
+    most = most_gain(meant) + 0.7 if _has_odd_letter(word) else min(most_gain(meant), _GAIN_ALONE)
     # A name may be known in English only without its accents.
     doubt = 0 if vocabulary.is_word(meant) or _has_odd_letter(word) else 1 + _CAPITAL * token.istitle()
-    return Repair(
-        bare, min(zipf - doubt - 1, most_gain(meant) + 0.7 * _has_odd_letter(word)), vocabulary.is_only_learnt(meant)
-    )
+    return Repair(bare, min(zipf - doubt - 1, most), vocabulary.is_only_learnt(meant))
 
 
 def _has_odd_letter(word: str) -> bool:
