@@ -1,3 +1,5 @@
+import uuid
+
 import pytest
 from hypothesis import settings
 from parts import SST2_MODEL, reviews, save_tiny_model
@@ -6,6 +8,12 @@ import textward as tw
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def no_code_is_trusted_yet(tmp_path_factory, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path_factory.getbasetemp() / uuid.uuid4().hex))
+    monkeypatch.delenv("TEXTWARD_TRUST", raising=False)
 
 
 @pytest.fixture(scope="session")

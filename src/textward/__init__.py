@@ -3,6 +3,8 @@
 from textward.api.auditing import audit
 from textward.api.comparing import compare, load_run
 from textward.api.demonstration import demo
+from textward.api.explaining import explain
+from textward.api.guarding import guard
 from textward.api.hardening import harden
 from textward.api.listing import available
 from textward.api.loading import load
@@ -13,8 +15,9 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier, Prediction
 from textward.models.scores import Scores
 from textward.models.wrapping import wrap
+from textward.saliency.explanation import Explanation
 
 __all__ = [
-    "Classifier", "Comparison", "Dataset", "InputError", "Prediction", "Record", "Run", "Scores",
-    "audit", "available", "compare", "demo", "harden", "load", "load_run", "read", "wrap",
+    "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Prediction", "Record", "Run", "Scores",
+    "audit", "available", "compare", "demo", "explain", "guard", "harden", "load", "load_run", "read", "wrap",
 ]  # fmt: skip

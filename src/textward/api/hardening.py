@@ -13,15 +13,15 @@ from textward.data.dataset import Dataset
 from textward.data.labels import LabelMap
 from textward.data.reading import Source, read
 from textward.errors import InputError
-from textward.models.folder import check_model_destination
+from textward.models.folder import BARE_MODEL, check_model_destination
 from textward.models.network_names import names_new_network
 from textward.models.rule import Thresholds
-from textward.options import check_precision, whole_number
+from textward.options import Overrides, check_precision, whole_number
 from textward.report.progress import training_progress
 from textward.storage import folder_path
 from textward.text.display import listed, quoted
 from textward.training.methods import DEFAULT_METHOD, find_method
-from textward.training.settings import Overrides, TrainingSettings
+from textward.training.settings import TrainingSettings
 
 if TYPE_CHECKING:
     from textward.models.transformer import TransformerClassifier
@@ -78,6 +78,11 @@ def harden(
     from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
     from textward.training.job import train
 
+    if source.guard:
+        raise InputError(
+            f"{quoted(source.name, 300)} has a guard that was fitted to its present weights, and training would "
+            f"leave it behind. Harden the bare model (FOLDER/{BARE_MODEL}, or .model in Python), then guard the result."
+        )
     if not isinstance(source, TransformerClassifier):
         raise InputError(f"Only Hugging Face models can be hardened, and {quoted(source.name)} is not one.")
     with training_progress(chosen.name, progress) as advance:

@@ -33,10 +33,13 @@ class Oracle:
     def left(self) -> int:
         return max(0, self.allowance - self.queries)
 
-    def ask(self, service: Service, candidates: Sequence[Edits]) -> Jobs[Scores]:
-        """Sends each text, a repeat too. The caller sees to it that they are within the allowance."""
-        self.queries += len(candidates)
-        self.forward_passes += len(candidates)
+    def ask(self, service: Service, candidates: Sequence[Edits], *, glanced: bool = False) -> Jobs[Scores]:
+        """Sends each text, a repeat too. The caller sees to it that they are within the allowance.
+
+        Texts that were `glanced` at have been counted: this is the rest of the same answer.
+        """
+        self.queries += 0 if glanced else len(candidates)
+        self.forward_passes += 0 if glanced else len(candidates)
         step, parts = max(1, ROUND_CHARACTERS // self.characters), []
         for start in range(0, len(candidates), step):
             texts = [apply_edits(self.fields, edits) for edits in candidates[start : start + step]]

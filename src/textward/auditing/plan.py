@@ -56,6 +56,11 @@ class Plan:
     tolerance: float = 0.0
     """Of the screening engine."""
 
+    @property
+    def may_glance(self) -> bool:
+        """The papers' attacks see only the final answer, and a proof must see every one."""
+        return not (self.limits.published or any(recipe.open_ended for recipe in self.recipes))
+
     def consults(self, aid: Aid) -> bool:
         by_limits = aid == "similarity" and self.limits.checks_similarity
         return by_limits or any(recipe.uses(aid) for recipe in (*self.recipes, *self.apart))

@@ -10,6 +10,8 @@ from textward.cli.audit import audit
 from textward.cli.compare import compare
 from textward.cli.data import data
 from textward.cli.demo import demo
+from textward.cli.explain import explain
+from textward.cli.guard import guard
 from textward.cli.harden import harden
 from textward.cli.listing import listing
 from textward.cli.predict import predict
@@ -22,7 +24,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, audit, harden, predict, compare, data):
+for command in (demo, audit, harden, guard, predict, explain, compare, data):
     app.command()(command)
 app.command("list")(listing)
 

@@ -4,14 +4,13 @@ from collections.abc import Callable, Sequence
 from dataclasses import replace
 from typing import Any
 
-from textward.auditing.detection import detection_figures
 from textward.auditing.records import Record
 from textward.data.dataset import Example
 from textward.data.leakage import row_hash
 from textward.errors import InputError
 from textward.guards.corrector import Corrector, CorrectorState
 from textward.guards.detectors.detector import Detector, Lesson
-from textward.guards.evidence import Attack, Evidence, balanced, gather, inputs_of, truth_of
+from textward.guards.evidence import Attack, Evidence, balanced, gather, truth_of
 from textward.guards.frequencies import count_words, dictionary_words
 from textward.guards.own import OwnStages
 from textward.guards.settings import CorrectingSettings
@@ -97,10 +96,10 @@ class Learner:
         sizes = {"adversarial_texts": sum(int(truth_of(part).sum()) for part in evidence)} if shares else {}
         return replace(stages, detector=detector, corrector=corrector), settings.model_copy(update=tuned), sizes
 
-    def tested(self, stages: Stages) -> dict[str, Any] | None:
-        """On the part of the evidence that nothing was fitted on. Its attacks are those of the training."""
-        inputs, attacked = inputs_of(self._evidence.test), truth_of(self._evidence.test)
-        if not (stages.detector and stages.alarm) or attacked.all() or not attacked.any():
+    def tested(self, stages: Stages) -> dict[str, int] | None:
+        """On adversarial texts that nothing was fitted on. Their attacks are those of the training."""
+        inputs = [text.fields for text in self._evidence.test if text.adversarial]
+        if not (stages.detector and stages.alarm and inputs):
             return None
         found = stages.alarm.suspicion(stages.detector(self._view, inputs, self._view.score(inputs)))
-        return detection_figures(found[~attacked], found[attacked]).model_dump()
+        return {"adversarial": len(inputs), "adversarial_flagged": int((found > 0).sum())}

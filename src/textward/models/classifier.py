@@ -61,6 +61,10 @@ class Classifier(ABC):
     """Whether it is known to answer one text the same way every time. If not, audits check."""
     guard: str | None = None
     """The name of the guard that it stands behind, if any."""
+    savable = False
+    """Whether it is weights that `save` writes, and not a user's code."""
+    code: str | None = None
+    """The `module:object` that it was loaded by, if it was."""
 
     def __init__(self, name: str, classes: Iterable[object]) -> None:
         self.name = name

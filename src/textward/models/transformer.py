@@ -30,6 +30,7 @@ from textward.text.edits import Fields
 
 class TransformerClassifier(Classifier):
     rounding = 1e-4
+    savable = True
     steady = True  # its noise, if it has any, is declared
 
     def __init__(self, name: str, model: Any, tokenizer: Any, max_length: int | None = None) -> None:

@@ -1,27 +1,19 @@
 """Training settings, as given with `--set KEY=VALUE`."""
 
 import math
-from collections.abc import Iterable, Mapping
 from pathlib import Path
-from typing import Any, Literal, Self
+from typing import Literal, Self
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import Field
 
-from textward.errors import InputError
-from textward.options import several
-from textward.text.display import listed, quoted
-
-Overrides = Mapping[str, Any] | Iterable[str] | str
-"""`{"batch_size": 16}`, or one or several `"batch_size=16"`."""
+from textward.options import Settable
 
 _SMALL_DATA = 2000
 _STEPS_FOR_A_NEW_HEAD = 300
 
 
-class TrainingSettings(BaseModel):
+class TrainingSettings(Settable):
     """A setting left at 0 or None is chosen to suit the model and the data."""
-
-    model_config = ConfigDict(extra="forbid", frozen=True, allow_inf_nan=False)
 
     epochs: int = Field(0, ge=1)
     batch_size: int = Field(0, ge=1)
@@ -33,20 +25,6 @@ class TrainingSettings(BaseModel):
     # What a new CNN or LSTM starts from. The result names it as its base model.
     vectors: Path | None = Field(None, exclude=True)
     encoder: str | Path | None = Field(None, exclude=True)
-
-    @classmethod
-    def parse(cls, overrides: Overrides) -> Self:
-        if not isinstance(overrides, Mapping):
-            pairs = [pair.partition("=") for pair in several(overrides)]
-            overrides = {key.strip(): value.strip() for key, _, value in pairs}
-        try:
-            return cls(**overrides)
-        except ValidationError as error:
-            problem = error.errors()[0]
-        key = problem["loc"][0]
-        if problem["type"] == "extra_forbidden":
-            raise InputError(f"Unknown setting {quoted(key)}. This method has {listed(cls.model_fields)}.")
-        raise InputError(f"The setting {key} cannot be {quoted(problem['input'])}. {problem['msg']}.")
 
     def suited_to(self, *, rows: int, width: int, new_head: bool) -> Self:
         """Narrower models need larger steps; a model that is trained already gets fewer and smaller ones."""
