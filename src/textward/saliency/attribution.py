@@ -45,7 +45,10 @@ class Attribution:
         self.vectors[batch.starts[[text.blank for text in texts]]] = 0
         self._moving = self.vectors * own[:, None]
         self._states = network.stem(batch, self.vectors)
-        self._reference = network.stem(batch, self.vectors - self._moving)
+        if network.at_rest is not None and own.all():
+            self._reference = network.at_rest.expand_as(self._states)
+        else:
+            self._reference = network.stem(batch, self.vectors - self._moving)
         self._path = self._states - self._reference
 
     def trace(self) -> Trace:

@@ -20,6 +20,7 @@ class Cnn(Network):
         self._decide, self._widths = model.classifier, list(model.config.widths)
         layers = model.convolutions
         self._forward = [product(layer.weight.mT.flatten(1), layer.bias, dtype) for layer in layers]
+        self.at_rest = torch.cat([layer.bias for layer in layers])
         self._back = [product(layer.weight.permute(1, 2, 0).flatten(1), None, dtype) for layer in layers]
 
     def stem(self, batch: Batch, vectors: Tensor) -> Tensor:

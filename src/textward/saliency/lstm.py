@@ -40,7 +40,8 @@ class Lstm(Network):
         super().__init__(model)
         self._decide, self._width = model.classifier, model.config.hidden_size
         first, *others = ([_doubled_signal(part) for part in layer] for layer in model.lstm.all_weights)
-        self._stem = Dense(first[0], first[2] + first[3], dtype)
+        self.at_rest = first[2] + first[3]
+        self._stem = Dense(first[0], self.at_rest, dtype)
         self._layers = [Dense(first[1], None, dtype)]
         self._layers += [Dense(torch.cat([own, below], 1), one + two, dtype) for below, own, one, two in others]
 

@@ -56,6 +56,8 @@ class Network(ABC):
     """In one batch on a processor."""
     by_time = False
     """Whether `trace` also takes rows in that order, and is quicker for it."""
+    at_rest: Tensor | None = None
+    """The stem's output for zero vectors, if that is the same at every position."""
 
     def __init__(self, model: Any) -> None:
         self.table: Tensor = model.get_input_embeddings().weight.detach()
