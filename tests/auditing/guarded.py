@@ -29,9 +29,7 @@ class Guarded(tw.Classifier):
             shown[row] = tuple(" ".join(REPAIRS.get(word, word) for word in text.split(" ")) for text in fields)
         values = keyword_logits(list(shown))
         suspicion = np.array([sum(map(str.isdigit, fields[0])) - 0.5 for fields in inputs])
-        inspection = (
-            Inspection(shown, suspicion, keyword_logits(inputs), values) if self.detector else Inspection(shown)
-        )
+        inspection = Inspection(shown, suspicion, keyword_logits(inputs)) if self.detector else Inspection(shown)
         errors = {row: "it crashed" for row, fields in enumerate(inputs) if "crash" in fields[0]}
         return tw.Scores(values, "logits", errors, inspection=inspection)
 

@@ -187,7 +187,7 @@ def test_textshields_switches_act(tiny_classifier):
     assert three.stages.corrector.state.beta == 0.7
     assert fitted(without="all").stages.detector is None
     paper = fitted(preset="paper")
-    assert paper.stages.detector.arrays["mean"].shape == (4, 2)
+    assert paper.stages.detector.arrays["mean"].shape == (4, 2 * len(CLASSES))
     assert paper.origin.settings["most_words"] == 128
 
 

@@ -6,7 +6,7 @@ from textward.auditing.comparison import compare_runs
 from textward.auditing.folder import read_run
 from textward.auditing.records import Comparison, Run
 from textward.errors import InputError
-from textward.report.pages import comparison_page, is_comparison_page
+from textward.report.pages import comparison_page, is_page_of
 from textward.storage import folder_path, replace_file, writing_to
 from textward.text.display import quoted
 
@@ -25,7 +25,7 @@ def compare(*runs: RunOrFolder | list[RunOrFolder], out: str | os.PathLike[str] 
     if out is not None:
         page = folder_path(out)
         with writing_to(page):
-            if page.exists() and not is_comparison_page(page):
+            if page.exists() and not is_page_of("comparison", page):
                 raise InputError(f"{quoted(page, 300)} exists and is not a comparison page. Choose another --out.")
             page.parent.mkdir(parents=True, exist_ok=True)
         replace_file(page, comparison_page(comparison))

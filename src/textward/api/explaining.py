@@ -12,7 +12,8 @@ from textward.models.classifier import Classifier, as_fields
 from textward.models.rule import Thresholds
 from textward.models.scores import Floats, Scores
 from textward.options import several
-from textward.report.explanations import explanation_page, is_explanation_page
+from textward.report.explanations import explanation_page
+from textward.report.pages import is_page_of
 from textward.saliency.explanation import EXPLANATIONS, ExplainedWord, Explanation
 from textward.saliency.methods import METHODS, no_gradients
 from textward.saliency.occlusion import occluded
@@ -52,7 +53,7 @@ def explain(
     page = None if out is None else folder_path(out)
     if page:
         with writing_to(page):
-            if page.exists() and not is_explanation_page(page):
+            if page.exists() and not is_page_of("explanation", page):
                 raise InputError(f"{quoted(page, 300)} exists and is not an explanation page. Choose another --out.")
         refuse_unwritable(page.parent)
     system = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device, precision=precision)

@@ -143,7 +143,8 @@ class Campaign:
                 account = f"{name}/{stage.name}" if recipe.is_cascade and name == recipe.name else name
                 queries = max(int(share * (end - oracle.queries)), 2 * _FEWEST_FOR_A_STAGE * subject.draws)
                 search = partial(stage.search, subject, positions, options)
-                outcome = yield from self._driver.drive(recipe, search, account, min(end, oracle.queries + queries))
+                allowance, by_labels = min(end, oracle.queries + queries), not (stage.needs or recipe.needs)
+                outcome = yield from self._driver.drive(recipe, search, account, allowance, by_labels=by_labels)
                 if isinstance(outcome, Success):
                     return Ending("fooled", outcome, stage.name)
                 if outcome in ("proven", "tried_all"):

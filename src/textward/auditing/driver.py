@@ -33,11 +33,14 @@ class Driver:
             self._forget()
 
     def _forget(self) -> None:
-        self.scorer = Scorer(self._oracle, self._subject, self._plan.tolerance, glances=self._plan.glances)
+        self.scorer = Scorer(self._oracle, self._subject, self._plan.tolerance)
         self.verifier = Verifier(self._plan, self._oracle, self._subject, self.scorer)
 
-    def drive(self, recipe: Recipe, start: Callable[[], Search], account: str, allowance: int) -> Jobs[Any]:
-        """A success, or why the search ended."""
+    def drive(
+        self, recipe: Recipe, start: Callable[[], Search], account: str, allowance: int, *, by_labels: bool = False
+    ) -> Jobs[Any]:
+        """A success, or why the search ended. One that goes `by_labels` always gets the whole system's answer."""
+        self.scorer.glances = self._plan.glances and not by_labels
         oracle, subject, before = self._oracle, self._subject, self._oracle.queries
         oracle.allowance, oracle.cut = allowance, False
         subject.budget = oracle.left // subject.draws

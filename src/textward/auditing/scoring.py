@@ -1,5 +1,6 @@
 """Answering a search's requests for scores: from memory if possible, and averaged if the model is random."""
 
+import math
 from collections.abc import Sequence
 from typing import NamedTuple
 
@@ -23,15 +24,16 @@ class _Answer(NamedTuple):
 
 _UNANSWERED = _Answer(-np.inf, False, False)
 _FEWEST_TO_CALL_FLAT = 8
+_NEAREST_SHARE = 1 / 8
 
 
 class Scorer:
-    def __init__(self, oracle: Oracle, subject: Subject, tolerance: float, *, glances: bool = False) -> None:
+    def __init__(self, oracle: Oracle, subject: Subject, tolerance: float) -> None:
         self._oracle = oracle
         self._subject = subject
         self._tolerance = tolerance
-        self._glances = glances
-        self._nearest = -np.inf
+        self.glances = False
+        """Whether a guard's costly stages are run only on the candidates that come near to success."""
         self._answers: dict[Edits, _Answer] = {(): _Answer(subject.score, False, False)}
         self._similar: dict[Edit, bool] = {}
         self.screened: dict[Edits, Scores] = {}
@@ -85,7 +87,7 @@ class Scorer:
         oracle = self._oracle
         if oracle.noise:
             return self._read(candidates, (yield from raced(oracle, candidates, draws)), probe)
-        if not self._glances:
+        if not self.glances:
             return self._read(candidates, (yield from oracle.ask("screen", candidates)), probe)
         glanced = yield from oracle.ask("glance", candidates)
         margins = oracle.goal.margins(glanced)
@@ -99,20 +101,13 @@ class Scorer:
 
     def _worth_inspecting(self, margins: Floats, probe: bool) -> list[int]:
         """Those that flip the model behind the guard, and the nearest to it, which a false alarm may push over."""
-        import os
-
-        mode = os.environ.get("MODE", "a")
-        flips = margins > -self._tolerance
+        chosen = margins > -self._tolerance
         if not (probe or self._oracle.goal.unflagged):
-            order = np.argsort(-np.where(flips, -np.inf, margins), kind="stable")
-            if mode == "a" and margins[order[0]] > self._nearest and not flips[order[0]]:
-                self._nearest = margins[order[0]]
-                flips[order[0]] = True
-            if mode == "b":
-                flips[order[: -(-len(order) // 8)]] = True
-        if mode == "c":
-            flips[:] = True
-        return np.flatnonzero(flips & np.isfinite(margins)).tolist()
+            others = np.flatnonzero(~chosen)
+            chosen[others[np.argsort(-margins[others], kind="stable")[: math.ceil(len(others) * _NEAREST_SHARE)]]] = (
+                True
+            )
+        return np.flatnonzero(chosen & np.isfinite(margins)).tolist()
 
     def _read(self, candidates: Sequence[Edits], scores: Scores, probe: bool) -> dict[Edits, _Answer]:
         goal = self._oracle.goal

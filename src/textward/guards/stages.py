@@ -58,7 +58,7 @@ class Stages:
                 shown[list(changed)] = _column(list(changed.values()))
         unjudged = dict.fromkeys(np.flatnonzero(~np.isfinite(suspicion)).tolist(), "the guard could not inspect it")
         scale = np.full(len(texts), alarm.typical_margin)
-        inspection = Inspection(shown, np.nan_to_num(suspicion), first.values, scale=scale)
+        inspection = Inspection(shown, np.nan_to_num(suspicion), first.values, scale)
         return replace(scores, errors=unjudged | first.errors | scores.errors, inspection=inspection)
 
 

@@ -24,7 +24,6 @@ class Inspection(NamedTuple):
     """The detector's score, if there is one. It flags above 0, and clean texts spread over about 1."""
     uncorrected: Floats | None = None
     """The values of a first look, before any correction or full vote."""
-    corrected: Floats | None = None
     scale: Floats | None = None
     """The model's typical margin, which weighs margins against suspicion."""
 

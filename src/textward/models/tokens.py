@@ -37,13 +37,19 @@ class Encoder:
 
     def located(self, inputs: Sequence[Fields]) -> tuple[list[Tokens], list[NDArray[np.intp]]]:
         """Also each token's field, start and end. A special token's field is -1."""
-        batch = self._call(list(map(self._shortened, inputs)))
+        shortened = list(map(self._shortened, inputs))
+        batch = self._call(shortened)
         places = [
             np.column_stack(
                 [[-1 if field is None else field for field in text.sequence_ids], np.reshape(text.offsets, (-1, 2))]
             )
             for text in batch.encodings
         ]
+        for fields, short, own in zip(inputs, shortened, places, strict=True):
+            for field, text in enumerate(fields):
+                # Cutting the middle out of an enormous word moved all that follows it.
+                for cut in () if text.startswith(short[field]) else self._endless_word.finditer(text):
+                    own[:, 1:][(own[:, :1] == field) & (own[:, 1:] >= cut.end(1))] += cut.end() - cut.end(1)
         return _tokens(batch), places
 
     def pieces(self, words: Sequence[str]) -> list[list[int]]:

@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator
 from math import ceil
-from pathlib import Path
 from typing import NamedTuple
 
 from rich.console import Group, RenderableType
@@ -52,10 +51,10 @@ def explanation_page(explanation: Explanation) -> str:
         strongest = sorted((word for word in words if word.share), key=lambda word: -abs(word.share or 0))
         fields = [list(_pieces(explanation, field, text, words)) for field, text in _fields(explanation).items()]
         panels.append(Panel(name, *_DESCRIPTIONS[name], name in SIGNED, fields, strongest[:_STRONGEST]))
-    return pages._render(
+    return pages.render(
         "explanation.html",
         script=None,
-        source=pages._source,
+        source=pages.inline_source,
         explanation=explanation,
         finding=_finding(explanation),
         notes=_notes(explanation),
@@ -63,13 +62,6 @@ def explanation_page(explanation: Explanation) -> str:
         shades=_SHADES,
         share=_share,
     )
-
-
-def is_explanation_page(path: Path) -> bool:
-    if not path.is_file():
-        return False
-    with path.open("rb") as page:
-        return b'<p class="brand">textward <span>explanation' in page.read(pages._OPENING_BYTES)
 
 
 def explanation_summary(explanation: Explanation) -> RenderableType:

@@ -28,7 +28,7 @@ def audit_page(run: Run) -> str:
     # A sentence-level edit is a span of any length, so it can't be counted or tallied as a word.
     only_sentences = limits.only_sentences(run.settings)
     steps = [] if only_sentences or run.settings.replay else tallies.accuracy_by_edits(run)
-    return _render(
+    return render(
         "audit.html",
         script=_asset("examples.js"),
         run=run,
@@ -51,7 +51,7 @@ def audit_page(run: Run) -> str:
 
 def comparison_page(comparison: Comparison) -> str:
     classes = list(dict.fromkeys(name for run in comparison.runs for name in run.classes))
-    return _render(
+    return render(
         "comparison.html",
         script=None,
         comparison=comparison,
@@ -60,15 +60,18 @@ def comparison_page(comparison: Comparison) -> str:
     )
 
 
-def is_comparison_page(path: Path) -> bool:
+def is_page_of(kind: str, path: Path) -> bool:
+    """Whether the file is an earlier "comparison" or "explanation" of ours, which may be replaced."""
+    if not path.is_file():
+        return False
     with path.open("rb") as page:
-        return b'<p class="brand">textward <span>comparison' in page.read(_OPENING_BYTES).lower()
+        return f'<p class="brand">textward <span>{kind}'.encode() in page.read(_OPENING_BYTES).lower()
 
 
-def _render(template: str, script: Markup | None, **values: object) -> str:
+def render(template: str, script: Markup | None, **values: object) -> str:
     style = _asset("page.css")
     policy = (
-        f"default-src 'none'; style-src {_source(style)}; script-src {_source(script)}; "
+        f"default-src 'none'; style-src {inline_source(style)}; script-src {inline_source(script)}; "
         "img-src data:; base-uri 'none'; form-action 'none'"
     )
     return _environment().get_template(template).render(values, style=style, script=script, policy=Markup(policy))
@@ -78,7 +81,7 @@ def _asset(name: str) -> Markup:
     return Markup((files("textward.report") / "templates" / name).read_text(encoding="utf-8"))
 
 
-def _source(code: str | None) -> str:
+def inline_source(code: str | None) -> str:
     """The Content-Security-Policy source that allows exactly this inline code."""
     return f"'sha256-{b64encode(sha256(code.encode()).digest()).decode()}'" if code else "'none'"
 

@@ -60,9 +60,10 @@ def demo_summary(comparison: Comparison, pages: dict[str, Path]) -> RenderableTy
 
 
 def predictions_summary(predictions: Sequence[Prediction]) -> str:
-    """A line for each text, with tabs between the class, its probability and the text."""
+    """A line for each text, with tabs between the class, its probability, the text shown and "flagged" if it was."""
     return "\n".join(
-        f"{_cell(each.label)}\t{each.scores[each.label]:.4f}\t{_cell(each.text, 200)}" for each in predictions
+        f"{_cell(each.label)}\t{each.scores[each.label]:.4f}\t{_cell(each.text, 200)}" + "\tflagged" * each.flagged
+        for each in predictions
     )
 
 

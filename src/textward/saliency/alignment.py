@@ -46,11 +46,8 @@ def _aligned(encoder: Encoder, fields: Fields, tokens: Tokens, places: NDArray[n
         places = np.array([[-1, 0, 0]])
     own = places[:, 0] >= 0
     spans, words = [], []
-    for field, (text, short) in enumerate(zip(fields, encoder._shortened(fields), strict=True)):
+    for field, text in enumerate(fields):
         offsets = places[places[:, 0] == field, 1:].astype(np.int64)
-        if not text.startswith(short):  # the middle of an enormous word was cut out, which moved all that follows
-            for cut in encoder._endless_word.finditer(text):
-                offsets[offsets >= cut.end(1)] += cut.end() - cut.end(1)
         spans.append(offsets + field * _FIELD_STEP)
         words += _words_before(text, field, int(offsets.max(initial=0)))
     starts, ends = np.concatenate(spans).T

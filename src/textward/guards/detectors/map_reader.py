@@ -2,23 +2,25 @@
 
 import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, cast
 
 import numpy as np
 import torch
 from numpy.typing import NDArray
 from torch import Tensor, nn
 from torch.nn import functional
+from torch.optim.swa_utils import AveragedModel, get_ema_multi_avg_fn
 
 from textward.models.scores import Floats
 from textward.models.tokens import length_batches
 
 Features = Sequence[NDArray[np.float32]]
-"""For each text, an array by word, map and class."""
+"""For each text, an array by word, map and channel."""
 
 _HIDDEN, _JOINED = 128, 64
 _BATCH = 32
 _LEARNING_RATE = 5e-4
+_AVERAGING = 0.95  # of the weights over steps, so that the checkpoint depends less on its last batches
 _PATIENCE = 200  # steps without a better development loss
 _FEWEST_STEPS_AN_EPOCH = 20
 _MOST_WORDS_AT_ONCE = 8192
@@ -35,11 +37,11 @@ class MapReader(nn.Module):
     mean: Tensor
     deviation: Tensor
 
-    def __init__(self, maps: int, columns: int) -> None:
+    def __init__(self, maps: int, channels: int) -> None:
         super().__init__()
-        self.register_buffer("mean", torch.zeros(maps, columns))
-        self.register_buffer("deviation", torch.ones(maps, columns))
-        self.sub_detectors = nn.ModuleList(nn.LSTM(columns, _HIDDEN, batch_first=True) for _ in range(maps))
+        self.register_buffer("mean", torch.zeros(maps, channels))
+        self.register_buffer("deviation", torch.ones(maps, channels))
+        self.sub_detectors = nn.ModuleList(nn.LSTM(channels, _HIDDEN, batch_first=True) for _ in range(maps))
         self.combiner = nn.Sequential(nn.Linear(maps * _HIDDEN, _JOINED), nn.ReLU(), nn.Linear(_JOINED, 2))
 
     def forward(self, texts: Features) -> Tensor:
@@ -69,6 +71,8 @@ def train_reader(training: Labelled, development: Labelled, epochs: int, seed: i
         reader = MapReader(*words.shape[1:])
     reader.mean, reader.deviation = torch.from_numpy(words.mean(axis=0)), torch.from_numpy(words.std(axis=0) + 1e-6)
     optimiser = torch.optim.Adam(reader.parameters(), _LEARNING_RATE, fused=True)
+    average = AveragedModel(reader, multi_avg_fn=get_ema_multi_avg_fn(_AVERAGING))
+    smoothed = cast(MapReader, average.module)
     lengths = np.array(list(map(len, training.features)))
     best, lowest, idle = copy.deepcopy(reader), np.inf, 0
     for _ in range(epochs):
@@ -80,9 +84,10 @@ def train_reader(training: Labelled, development: Labelled, epochs: int, seed: i
             nn.utils.clip_grad_norm_(reader.parameters(), 1.0)
             optimiser.step()
             optimiser.zero_grad()
-        odds = reader.log_odds(development.features)
+            average.update_parameters(reader)
+        odds = smoothed.log_odds(development.features)
         loss = np.logaddexp(0, np.where(development.adversarial, -odds, odds)).mean()
-        best, lowest, idle = (copy.deepcopy(reader), loss, 0) if loss < lowest else (best, lowest, idle + len(steps))
+        best, lowest, idle = (copy.deepcopy(smoothed), loss, 0) if loss < lowest else (best, lowest, idle + len(steps))
         if idle >= _PATIENCE:
             break
     return best

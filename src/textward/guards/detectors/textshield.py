@@ -19,6 +19,7 @@ from textward.text.edits import Fields
 
 _TEXTS_AT_ONCE = 256
 _TINY = 1e-30
+_SMALLEST_SHARE = 0.01
 
 
 class MapChoice(BaseModel):
@@ -35,16 +36,23 @@ class MapChoice(BaseModel):
         return cls(maps=[method for method in METHODS if method not in settings.without], **settings.model_dump())
 
     def features(self, view: View, inputs: Sequence[Fields]) -> list[NDArray[np.float32]]:
-        """For each text, the logarithms by word, map and class. A text without words gets one of no weight."""
         saliency, found = view.saliency(steps=self.steps, columns=self.columns, score=self.score), []
         for start in range(0, len(inputs), _TEXTS_AT_ONCE):
             for maps in saliency(inputs[start : start + _TEXTS_AT_ONCE], self.maps):
-                values = np.stack([maps.values[method] for method in self.maps], axis=1)
-                values = values[values.any(axis=(1, 2))][
-                    : self.most_words
-                ]  # a word that the model didn't read has none
-                found.append(np.log(_TINY + (values if len(values) else np.zeros((1, *values.shape[1:]), np.float32))))
+                found.append(shape_and_level(np.stack([maps.values[name] for name in self.maps], 1)[: self.most_words]))
         return found
+
+
+def shape_and_level(values: NDArray[np.float32]) -> NDArray[np.float32]:
+    """From scores by word, map and class: the logarithm of each one's share of its map's peak, and then of the peak.
+
+    Peaks span many powers of ten. Left in the scores, they drown the shape, and the detector learns only confidence.
+    """
+    if not len(values):
+        values = np.zeros((1, *values.shape[1:]), np.float32)
+    peaks = values.max(axis=0) + _TINY
+    both = np.concatenate([values / peaks + _SMALLEST_SHARE, np.broadcast_to(peaks, values.shape)], axis=2)
+    return np.asarray(np.log(both))
 
 
 class TextShield(Detector):
