@@ -46,6 +46,8 @@ class Results:
         return self._entries[key]
 
     def store(self, key: str, value: Any) -> None:
+        if self._entries and self._path.exists():  # another process may have added its own
+            self._entries = json.loads(self._path.read_text())
         self._entries[key] = json.loads(json.dumps(value), parse_float=lambda digits: round(float(digits), 4))
         self._path.write_text(json.dumps(self._entries, indent=2) + "\n")
         print(key, json.dumps(self._entries[key]), flush=True)

@@ -1,4 +1,4 @@
-"""The time of the four saliency maps beside Captum's at equal steps, and beside the bare model's `predict`.
+"""The time of the four saliency maps, and of the whole guard, beside Captum's maps and the bare model's `predict`.
 
 Captum's Saliency, GuidedBackprop and IntegratedGradients stand for the maps of those names. Its GuidedBackprop changes
 only nn.ReLU, so on the LSTM and MiniLM it is the plain gradient again. For relevance, DeepLift stands on the CNN. It
@@ -91,6 +91,14 @@ def timed(function: Callable[[Sequence[Fields]], Any], inputs: Sequence[Fields])
     return 1000 * (time.perf_counter() - start) / len(inputs), result
 
 
+def quickly_guarded(classifier: Any, rows: tw.Dataset) -> tw.Classifier:
+    """Its detector is barely trained, which doesn't change its time: it flags 5% all the same."""
+    settings = {"attacks": "gradient", "per_class": 10, "epochs": 1, "steps": STEPS}
+    return tw.guard(
+        classifier, rows[:200], calibration=rows[200:259], method="textshield", set=settings, progress=False
+    )
+
+
 def measure(data: Path, work: Path, name: str) -> dict[str, Any]:
     classifier = tw.load(victim(data, work, name))
     rows = tw.read(data / name.removesuffix("_cnn").removesuffix("_lstm") / "test.jsonl.gz")
@@ -100,6 +108,7 @@ def measure(data: Path, work: Path, name: str) -> dict[str, Any]:
     captum, theirs = trials[size]
     ours, found = timed(Saliency(classifier, steps=STEPS), inputs)
     predict, _ = timed(classifier.predict, inputs)
+    guard, _ = timed(quickly_guarded(classifier, rows).predict, inputs)
     gaps = [
         np.abs(maps.values[method][:, 0] - other[:, column]).sum() / other[:, column].sum()
         for maps, other in zip(found, theirs, strict=True)
@@ -114,9 +123,11 @@ def measure(data: Path, work: Path, name: str) -> dict[str, Any]:
             "textward": ours,
             "textward_auto_precision": timed(Saliency(classifier, steps=STEPS, precision="auto"), inputs)[0],
             "predict": predict,
+            "textshield": guard,
         },
         "times_faster_than_captum": captum / ours,
-        "times_predict": ours / predict,
+        "textshield_times_faster_than_captum": captum / guard,
+        "textshield_times_predict": guard / predict,
         "median_gap_in_gradient_and_integrated": float(np.nanmedian(gaps)),
     }
 
