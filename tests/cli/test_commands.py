@@ -75,6 +75,7 @@ def test_the_demo_never_audits_what_it_trained_on_and_names_its_pages(tiny_class
     result = printed("demo", "--model", tiny_classifier)
     after = tw.load_run("textward-demo/after")
     assert (result["examples"], result["unpaired"], after.summary.left_out) == (150, 0, 0)
+    assert (after.settings.guard, after.summary.evaluation) == ("clean", "adaptive")
     assert "validation_rows" not in {warning.code for warning in after.summary.warnings}
     assert all(Path(page).is_file() for page in result["pages"].values())
     assert result["pages"]["Report"] in textward("demo", "--model", tiny_classifier).stdout

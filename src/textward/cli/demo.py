@@ -16,7 +16,7 @@ def demo(
     precision: options.Precision = "auto",
     as_json: options.Json = False,
 ) -> None:
-    """Audit, harden and re-audit a public model on the bundled sample."""
+    """Audit, harden, guard and re-audit a public model on the bundled sample."""
     comparison, pages = textward.demo(**options.passed_on(locals()), progress=True)
     result = comparison.model_dump() | {"pages": {name: str(path) for name, path in pages.items()}}
     show(result, demo_summary(comparison, pages), as_json)
