@@ -60,6 +60,7 @@ def test_undoes(clean, disguise):
         ("It is nοt g00d and it wsan't cheap", "It is not good and it wasn't cheap"),
         ("I definately did not recieve it", "I definitely did not receive it"),
         ("the rnovie was sooooo baaaad", "the movie was so bad"),
+        ("it is lllegal and it is $HIT", "it is illegal and it is SHIT"),
         ("очень плoхо", "очень плохо"),
     ],
 )
@@ -94,6 +95,7 @@ Options a b c d or x y z; vitamin C and plan B; the y axis; it is a t shirt and 
 a long way, may be, in to, no where, not able, a part, every one, e-mail co-op re-sign non-stop x-ray
 The 5 μm α particle has ΔT of 3 °C, x² + 𝑥 = ½ and 10 kΩ
 This is **bold** and *great* with 2*3, c++, C#, file_name, myVariable, y'all, o'clock and a 5* hotel
+I sold $LOW and $NOW for $CAT and $TEAM, and the answers were A, C, E
 The Russian word сор means litter, hmmm, as Henry VIII knew
 Siobhan Nguyen and Tadeusz Kowalczyk met Priyanka Raghunathan and Oluwaseun Adeyemi at Zalando""".splitlines()
 FOREIGN = """\
@@ -115,7 +117,10 @@ def test_leaves_ordinary_text(clean, text):
     assert clean.edits(unicodedata.normalize("NFD", text)) == []
 
 
-@pytest.mark.parametrize("word", ["unscary", "nhappy", "notworking", "not u", "dont", "unfunnily"])
+NEGATED = ["wouldt", "didt", "wernt", "wsnt", "coudnt", "cudnt", "musnt", "donr", "unavigable", "unegotiable"]
+
+
+@pytest.mark.parametrize("word", ["unscary", "nhappy", "notworking", "not u", "dont", "unfunnily", *NEGATED])
 def test_does_not_guess_at_negation(clean, word):
     assert clean.edits(f"I think that it is {word} and you know that") == []
 

@@ -60,6 +60,8 @@ def unmasked(word: str, vocabulary: Vocabulary) -> Guess | None:
 def unstretched(word: str, vocabulary: Vocabulary) -> Guess | None:
     if _NOT_STRETCHED.fullmatch(word):  # a Roman numeral or a noise
         return None
+    if word.startswith("lll") and (negated := "i" + word[1:]) in vocabulary.targets:  # a small l for a capital I
+        return negated, vocabulary.targets[negated]
     parts = STRETCH.split(word)
     choices = [(part, part * 2) if index % 2 else (part,) for index, part in enumerate(parts)]
     scores = {}

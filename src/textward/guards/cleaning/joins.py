@@ -42,6 +42,8 @@ def spelt_out(letters: Sequence[str], gap: str, is_closed: bool, vocabulary: Voc
     is_abbreviation = "." in gap and (is_closed or written.isupper()) and len(bare) < 5
     if is_abbreviation and (score + _ALL_WORDS < 4.5 or (len(bare) < 4 and written.isupper())):
         return None
+    if gap == ", " and written.isupper() and len(bare) < 5:  # a list of grades, options or vitamins
+        return None
     words = [cased_like(written[a:b], bare[a:b]) if b - a > 1 else written[a] for a, b in spans]
     gain = min(score + _A_RANDOM_LETTER * len(bare), most_gain(bare) + 1.5) + 1.5 * (len(words) == 1)
     return Repair(" ".join(words), gain, any(vocabulary.is_only_learnt(word.lower()) for word in words))

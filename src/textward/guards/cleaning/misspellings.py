@@ -29,6 +29,9 @@ PREFIX = re.compile(
 SUFFIX = re.compile("[sdy]|e[sdy]|ers?|est|ly|ing|ingly|ish|ness|less|ful|ism|ists?|ized?|abl[ey]|ity|ies?|esque")
 _JOINED_UP = {"rn": "m", "vv": "w", "cl": "d"}
 _NEGATING = re.compile("^(?:un|non|in|im|ir|il|dis|mis|anti|not?)|less(?:ly|ness)?$|n'?t$")
+_AUXILIARIES = "are ca could did does do had has have is must need should was were wo would"
+_CONTRACTED = {stem + "nt": stem + "n't" for stem in _AUXILIARIES.split()}
+_CONTRACTED_BY_EAR = re.compile("(?:(?:c|w|sh)o*u?l?d|d[iou]?e?[dsz]|w[aou]?[sz]|h?a?[dsvz]|i[sz]|mus)e?n'?t")
 
 
 def correction(word: str, vocabulary: Vocabulary) -> Guess | None:
@@ -49,7 +52,9 @@ def correction(word: str, vocabulary: Vocabulary) -> Guess | None:
             if len(meant) >= _SHORTEST_FOR_TWO and not vocabulary.is_only_learnt(meant)
         }
     guess = safest(scores)
-    return None if guess is None or _turns_around(word, guess[0], vocabulary) else guess
+    if guess is None or _turns_around(word, guess[0], vocabulary) or _may_be_contracted(word, guess, vocabulary):
+        return None
+    return guess
 
 
 def safest(scores: Mapping[str, float]) -> Guess | None:
@@ -91,7 +96,20 @@ def _turns_around(word: str, meant: str, vocabulary: Vocabulary) -> bool:
         has_stem = (len(stem) > 3 and vocabulary.is_word(stem)) or OSA.distance(stem, meant) < OSA.distance(word, meant)
         if has_stem and not _NEGATING.search(meant):
             return True
+        if affix.start() == 0 and word == affix[0][:-1] + meant and meant[0] == affix[0][-1]:  # "unavigable"
+            return True
     return False
+
+
+def _may_be_contracted(word: str, guess: Guess, vocabulary: Vocabulary) -> bool:
+    """As "wouldt" and "cudnt". People leave out the apostrophe, so that is no second slip."""
+    if is_negation(guess[0]):
+        return False
+    return bool(_CONTRACTED_BY_EAR.fullmatch(word)) or any(
+        vocabulary.frequency(full) - _cost(word, bare) > guess[1] - _CLEAR_LEAD
+        for bare, full in _CONTRACTED.items()
+        if OSA.distance(word, bare, score_cutoff=1) == 1
+    )
 
 
 def _prior(meant: str, vocabulary: Vocabulary) -> float:

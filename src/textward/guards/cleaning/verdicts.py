@@ -14,6 +14,7 @@ from textward.guards.cleaning.tables import USUAL, is_foreign, surprise
 from textward.guards.cleaning.tokens import spelling
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 from textward.text.lookalikes import looks_the_same
+from textward.text.word_lists import is_offensive
 
 GAIN_OVER_FOREIGN = 0.3
 """The most that a repair can gain over a real word of another language: it needs English all around."""
@@ -25,6 +26,7 @@ _CLITIC = re.compile(r"['’](?:s|d|m|ll|ve|re)$|(?<!\*)\*+$", re.IGNORECASE)
 _ELISION = re.compile(r"(?:[cdjlmnost]|qu|all|dell|nell)'[aeiouhy].*|o'.*|.*'(?:[a-z]{1,2}|ing)")
 _PUNCTUATION = re.compile("([!|+]+)")
 _CAMEL_CASE = re.compile("(?:[ei]|[A-Z]?[a-z]{2,})([A-Z][a-z]{2,})")
+_TICKER = re.compile(r"\$[A-Z]{1,5}")
 _LATIN = regex.compile(r"\p{Latin}")
 _NOT_LATIN = regex.compile(r"[\p{L}--\p{Latin}--\p{Common}]|[\d--\p{ASCII}]", regex.VERSION1)
 _SYMBOL = regex.compile(r"\d*[αβγδεκλμµνπρστχωΔΩ][a-zA-Z]{0,2}|[A-Z]+[α-ξπ-ω][A-Z]?|\d*[a-zA-Z]?[Ω\u2126]")
@@ -117,6 +119,8 @@ def _in_ascii(token: str, vocabulary: Vocabulary, cost: float = 0) -> Repair | N
     word = spelling(token)
     if "*" in word:
         return _repair(token, unmasked(word, vocabulary), 2, vocabulary, slack=1)
+    if _TICKER.fullmatch(token) and not is_offensive("s" + word[1:]):
+        return None
     if not word.replace("'", "").isalpha():
         return _repair(token, unleeted(word, vocabulary), 1, vocabulary, slack=1.5) or _leet_and_more(token, vocabulary)
     if STRETCH.search(word):
