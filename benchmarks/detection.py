@@ -20,7 +20,7 @@ from textward.guards.detectors.detector import Lesson
 from textward.guards.detectors.margin import Margin
 from textward.guards.detectors.textshield import TextShield
 from textward.guards.evidence import balanced
-from textward.guards.frequencies import count_words, dictionary_words
+from textward.guards.frequencies import count_words
 from textward.guards.settings import TextShieldSettings
 from textward.guards.stages import Stages
 from textward.guards.view import View
@@ -92,7 +92,7 @@ class Study:
         self._data, self._sizes, self._folder = data, CASES[name], victim(data, work, name)
         self._view = RememberingView(loaded(self._folder))
         known = tw.read(data / self._sizes.data / "train.jsonl.gz")[: UNSEEN_FROM[self._sizes.data]]
-        self._counts = dictionary_words(count_words(row.fields for row in known))
+        self._counts = count_words(row.fields for row in known)
         self._calibration = tw.read(spare_rows(data, self._sizes.data)[-self._sizes.clean :]).examples
         self._clean = tw.read(sampled_rows(data, self._sizes.data, self._sizes.clean)).examples
         self.trained = cache(self._trained)
@@ -119,7 +119,7 @@ class Study:
 
     def corrector(self, **changes: Any) -> Corrector:
         paper = {"beta": 0.4, "suspects": "gradient", "synonyms": "wordnet"}
-        return Corrector(CorrectorState(counts=self._counts, **paper | changes))
+        return Corrector(CorrectorState(counts=self._counts.kept, **paper | changes))
 
     def replayed(self, stages: Stages, attack: str) -> dict[str, Any]:
         """As in the paper, accuracy is plainly that on the texts that the attack left, changed or not."""

@@ -1,7 +1,7 @@
 """Checks on options that several jobs share."""
 
 from collections.abc import Iterable, Mapping
-from numbers import Integral
+from numbers import Integral, Real
 from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, ValidationError
@@ -41,6 +41,12 @@ def whole_number(flag: str, value: object, least: int) -> int:
     if not isinstance(number, Integral) or not least <= int(number) <= _LARGEST:
         raise InputError(f"{flag} takes a whole number, {least} or more, not {quoted(value)}.")
     return int(number)
+
+
+def share(flag: str, value: object) -> float:
+    if not isinstance(value, Real) or not 0 < float(value) < 1:
+        raise InputError(f"{flag} is a share between 0 and 1, such as 0.05, not {quoted(value)}.")
+    return float(value)
 
 
 def several(values: object) -> list[str]:

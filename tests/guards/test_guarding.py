@@ -4,6 +4,7 @@ import json
 import subprocess
 import sys
 import textwrap
+from pathlib import Path
 
 import numpy as np
 import pytest
@@ -333,3 +334,49 @@ def test_the_command_guards_and_its_folder_predicts(tmp_path):
     assert (prediction["label"], prediction["text"], prediction["flagged"]) == ("positive", "a good film", False)
     printed = command("guard", "g", "rows.csv", "--method", "smooth", "--out", "h")
     assert "Guarded by clean+smooth" in printed
+
+
+@pytest.mark.parametrize("name", SMALL)
+def test_no_rare_word_of_the_data_reaches_the_folder(tiny_classifier, name, tmp_path):
+    private = "Priscilla Nakamura of Pasadena has herpes herpes herpes herpes herpes herpes herpes, call 0770090012"
+    rows = [*DATA, *((f"{private}{copy}", "negative") for copy in range(20))]
+    rows += [(f"{text} Gonzalez", label) for text, label in OTHERS[:9]]
+    tw.guard(tiny_classifier, rows, method=name, set=SMALL[name], calibration=OTHERS[9:40], out=tmp_path)
+    saved = b" ".join(path.read_bytes() for path in tmp_path.rglob("*.*")).lower()
+    assert [
+        word for word in (*private.lower().split()[:2], "pasadena", "herpes", "gonzalez") if word.encode() in saved
+    ] == []
+
+
+def test_a_detector_that_cannot_fire_or_is_absent_is_reported():
+    def warnings(**options):
+        return " ".join(tw.guard(keyword_model(), OTHERS, **options).origin.training["warnings"])
+
+    assert "may never flag" in warnings(method=lambda texts: ["film" in text for text in texts])
+    assert "may never flag" not in warnings(method=lambda texts: ["zzz" in text for text in texts])
+    assert "has no effect" in warnings(false_alarms=np.float32(0.1))
+
+
+def test_loading_notices_another_model_behind_the_threshold(tmp_path, caplog):
+    tw.guard(keyword_model(), OTHERS, method="margin", out=tmp_path)
+    tw.load(tmp_path, base=keyword_model())
+    assert "no longer answers" not in caplog.text
+    tw.load(tmp_path, base=keyword_model(bias=1))
+    assert "no longer answers" in caplog.text
+    with pytest.raises(tw.InputError, match="without thresholds"):
+        tw.load(tmp_path, base=tw.load(keyword_model(), threshold={"positive": 0.9}))
+
+
+def test_text_without_spaces_is_masked_by_the_character():
+    spy = Spy()
+    guarded = tw.guard(spy.model, DATA, method="smooth", set={"votes": 5})
+    guarded.predict("送餐太慢了饭都凉了 ok")
+    assert [text.count("[UNK]") for text in spy.texts[-5:]] == [3] * 5
+
+
+def test_a_folder_of_format_2_answers_as_when_it_was_written():
+    released = Path(__file__).with_name("released")
+    expected = json.loads((released / "format-2.json").read_text())
+    found = tw.load(released / "format-2", base=keyword_model()).predict(list(expected))
+    assert [[each.label, each.flagged, each.text] for each in found] == list(expected.values())
+    assert any(each.flagged for each in found)

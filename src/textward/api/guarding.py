@@ -14,14 +14,12 @@ from textward.data.columns import Column
 from textward.data.dataset import Dataset, Example
 from textward.data.labels import LabelMap
 from textward.data.reading import Source, read
-from textward.errors import InputError
 from textward.guards.methods import DEFAULT_GUARD, OWN, find_guard
 from textward.models.classifier import Classifier
 from textward.models.folder import check_model_destination
 from textward.models.rule import Thresholds
-from textward.options import Overrides, check_precision, whole_number
+from textward.options import Overrides, check_precision, share, whole_number
 from textward.storage import folder_path
-from textward.text.display import quoted
 
 if TYPE_CHECKING:
     from textward.guards.guarded import Guarded
@@ -60,8 +58,7 @@ def guard(
 
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
-    if false_alarms is not None and not (isinstance(false_alarms, float) and 0 < false_alarms < 1):
-        raise InputError(f"--false-alarms is a share between 0 and 1, such as 0.05, not {quoted(false_alarms)}.")
+    false_alarms = None if false_alarms is None else share("--false-alarms", false_alarms)
     code = method if isinstance(method, str) and PYTHON_OBJECT.fullmatch(method) else None
     own = imported(code) if code else None if isinstance(method, str) else method
     name = f"own:{getattr(own, '__name__', type(own).__name__)}"

@@ -21,6 +21,8 @@ def threshold_for(clean: Floats, false_alarms: float) -> float:
 class Alarm(BaseModel):
     false_alarms: float
     threshold: float
+    tied_at_top: float = 0.0
+    """The share of clean texts with the highest score, if the threshold is that score and others lie below it."""
     spread: float
     """Of the detector's scores on clean text."""
     typical_margin: float
@@ -28,9 +30,12 @@ class Alarm(BaseModel):
 
     @classmethod
     def set_on(cls, clean: Floats, margins: Floats, false_alarms: float) -> "Alarm":
+        threshold = threshold_for(clean, false_alarms)
+        tied = int((clean == threshold).sum()) if threshold == clean.max() else 0
         return cls(
             false_alarms=false_alarms,
-            threshold=threshold_for(clean, false_alarms),
+            threshold=threshold,
+            tied_at_top=tied / len(clean) if 1 < tied < len(clean) else 0.0,
             spread=float(clean.std()) or 1.0,
             typical_margin=float(np.median(abs(margins))) or 1.0,
         )

@@ -51,11 +51,16 @@ def checked_on(view: View, stages: Stages, rows: Sequence[Example]) -> dict[str,
     }
 
 
-def doubts(figures: Mapping[str, Any], model: Classifier, *, given_calibration: bool) -> list[str]:
+def doubts(figures: Mapping[str, Any], model: Classifier, alarm: Alarm | None, *, given_calibration: bool) -> list[str]:
     check, false_alarms, found = figures["check"], figures["false_alarms"], []
     if check and check["bare_accuracy"] - check["guarded_accuracy"] > _WORRYING_DROP:
         found.append(
             f"Accuracy on clean text fell from {check['bare_accuracy']:.1%} to {check['guarded_accuracy']:.1%}."
+        )
+    if alarm and alarm.tied_at_top:
+        found.append(
+            f"The detector gives {alarm.tied_at_top:.1%} of clean texts its highest score, so it may never flag "
+            "anything. Allow more --false-alarms than that, or use finer scores."
         )
     if false_alarms and figures["held_rows"] * false_alarms < _FEW_ALARMS:
         found.append(

@@ -16,6 +16,7 @@ from textward.guards.guarded import Guarded
 from textward.guards.learning import Learner, Records
 from textward.guards.methods import Guard
 from textward.guards.own import OwnStages
+from textward.guards.probe import Probe
 from textward.guards.rows import split_rows
 from textward.guards.settings import CorrectingSettings, GuardSettings, SmoothSettings
 from textward.guards.smoothing import Smoother
@@ -23,6 +24,7 @@ from textward.guards.stages import Stages
 from textward.guards.view import View
 from textward.models.classifier import Classifier
 from textward.models.folder import Origin
+from textward.saliency.methods import METHODS
 from textward.text.display import quoted
 
 DEFAULT_FALSE_ALARMS = 0.05
@@ -49,7 +51,7 @@ class Fitting:
         own = None if self.own is None else OwnStages.tried_on(self.own, self.method.name, view, data[0].fields)
         leaves_out = getattr(settings, "without", ())
         kind = pkgutil.resolve_name(self.method.detector) if self.method.detector else None
-        learner = Learner(view, None if "all" in leaves_out or len(set(leaves_out)) == 4 else kind, own)
+        learner = Learner(view, None if "all" in leaves_out or set(leaves_out) == set(METHODS) else kind, own)
         false_alarms = self._false_alarms(stages, learner.detects)
         if isinstance(settings, CorrectingSettings):
             learner.check_model(self.method.name, settings, data[0].fields)
@@ -80,10 +82,13 @@ class Fitting:
         learns = stages.cleaner or not (stages.smoother or (own and own.corrector))
         learnt = seen.trained | (fitted if learns else frozenset())
         trained = learnt | (held if stages.alarm else frozenset())
-        blueprint = blueprint.model_copy(update={"calibration_rows": sorted(trained - learnt)})
+        probe = Probe.of(model, len(data[0].fields)) if stages.alarm and not model.savable else None
+        blueprint = blueprint.model_copy(update={"calibration_rows": sorted(trained - learnt), "probe": probe})
         figures |= {"rows": len(rows.fitting), "held_rows": len(rows.held), "false_alarms": false_alarms}
         figures["check"] = checked_on(view, stages, rows.held)
-        figures["warnings"] = doubts(figures, model, given_calibration=calibration is not None)
+        figures["warnings"] = doubts(figures, model, stages.alarm, given_calibration=calibration is not None)
+        if self.false_alarms and not stages.alarm:
+            figures["warnings"].append("This guard has no detector and flags nothing, so --false-alarms has no effect.")
         figures["seconds"] = round(time.perf_counter() - started, 1)
         name = self._name(blueprint, stages)
         used = settings.model_dump() | {"seed": self.seed}

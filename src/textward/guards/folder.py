@@ -19,6 +19,7 @@ from textward.guards.alarm import Alarm
 from textward.guards.cleaning.cleaner import Cleaner
 from textward.guards.corrector import Corrector, CorrectorState
 from textward.guards.methods import GUARDS
+from textward.guards.probe import Probe
 from textward.guards.smoothing import Smoother
 from textward.guards.stages import Stages
 from textward.models.classifier import Classifier
@@ -39,6 +40,7 @@ class Blueprint(BaseModel):
     own_code: str | None = None
     model_code: str | None = None
     """Each as `module:object`, where it was given so."""
+    probe: Probe | None = None
     calibration_rows: list[int] = []
     """The hashes of the rows that only set the threshold, and may set another."""
 

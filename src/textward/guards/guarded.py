@@ -20,7 +20,7 @@ from textward.models.folder import Origin
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Scores
 from textward.models.slopes import Differentiate
-from textward.options import whole_number
+from textward.options import share, whole_number
 from textward.storage import folder_path
 from textward.text.display import quoted
 from textward.text.edits import Fields
@@ -106,7 +106,7 @@ class Guarded(Classifier):
         if moved and self.stages.alarm:
             raise InputError(
                 f"The guard of {quoted(self.name, 300)} was set for its model's own --threshold and --max-length, and "
-                "would raise a different share of false alarms under others. Give them to `textward guard` instead."
+                "would raise a different share of false alarms under others. Guard FOLDER/model with them."
             )
         return other
 
@@ -117,9 +117,7 @@ class Guarded(Classifier):
         smoother = self.stages.smoother
         if smoother is None or self.stages.cleaner:
             raise InputError("Only the guard smooth gives certificates, and only with no cleaner before it.")
-        if not (isinstance(alpha, float) and 0 < alpha < 1):
-            raise InputError(f"alpha is a chance between 0 and 1, such as 0.05, not {quoted(alpha)}.")
-        count = whole_number("samples", samples, least=1)
+        count, alpha = whole_number("samples", samples, least=1), share("alpha", alpha)
         inputs = map(as_fields, [texts] if isinstance(texts, str) else texts)
         return [smoother.certify(self._view, fields, count, alpha) for fields in inputs]
 

@@ -11,7 +11,7 @@ from textward.errors import InputError
 from textward.guards.corrector import Corrector, CorrectorState
 from textward.guards.detectors.detector import Detector, Lesson
 from textward.guards.evidence import Attack, Evidence, balanced, gather, truth_of
-from textward.guards.frequencies import count_words, dictionary_words
+from textward.guards.frequencies import count_words
 from textward.guards.own import OwnStages
 from textward.guards.settings import CorrectingSettings
 from textward.guards.sizing import suited
@@ -65,9 +65,7 @@ class Learner:
         """The stages with a detector and a corrector, the settings as they were used, and the sizes of the evidence."""
         view, kind, own = self._view, self._kind, self._own
         shares = (kind and kind.shares) or (_TUNING_SHARES if settings.beta == "tuned" else None)
-        settings = suited(
-            settings, view.model, rows, has_gradient=self._has_gradient, trains=bool(shares and shares[0])
-        )
+        settings = suited(settings, view.model, rows, has_gradient=self._has_gradient, shares=shares)
         if shares:
             say(f"Making up to {settings.per_class:,} adversarial texts for each class")
             pool = rows if shares[0] else rows[: len(rows) // 2]  # the rest are for counting words
@@ -84,14 +82,12 @@ class Learner:
         detector = kind.fit(lesson) if kind else own.detector if own else None
         corrector: Any = own and own.corrector
         if not corrector:
-            state = CorrectorState(**settings.model_dump() | {"beta": 0}, counts=dictionary_words(counts))
+            state = CorrectorState(**settings.model_dump() | {"beta": 0}, counts=counts.kept)
             beta = settings.beta
             if beta == "tuned":
                 beta = best_beta(view, detector, Corrector(state), evidence.development, false_alarms)
-            corrector, settings = (
-                Corrector(state.model_copy(update={"beta": beta})),
-                settings.model_copy(update={"beta": beta}),
-            )
+            corrector = Corrector(state.model_copy(update={"beta": beta}))
+            settings = settings.model_copy(update={"beta": beta})
         tuned = {name: value for name, value in (detector.state if detector else {}).items() if name == "percentile"}
         sizes = {"adversarial_texts": sum(int(truth_of(part).sum()) for part in evidence)} if shares else {}
         return replace(stages, detector=detector, corrector=corrector), settings.model_copy(update=tuned), sizes

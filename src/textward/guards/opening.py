@@ -1,5 +1,6 @@
 """From a guard's folder to a guarded model. The folder's own say-so never runs any code."""
 
+import logging
 from collections.abc import Callable, Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -13,6 +14,8 @@ from textward.guards.own import OwnStages
 from textward.models.classifier import Classifier
 from textward.models.folder import BARE_MODEL, Origin, read_manifest, read_seen_rows
 from textward.text.display import listed, quoted
+
+_log = logging.getLogger("textward")
 
 
 def open_guard(
@@ -42,6 +45,13 @@ def open_guard(
         raise InputError(f"This guard is for the classes {listed(manifest.classes)}, not {listed(model.classes)}.")
     if manifest.thresholds or manifest.max_length != model.max_length:
         model = model.configured(threshold=manifest.thresholds, max_length=manifest.max_length)
+    if stages.alarm and model.rule.thresholds != manifest.thresholds:
+        raise InputError("This guard was set for a model without thresholds. Guard the model again with them.")
+    if blueprint.probe and not blueprint.probe.fits(model):
+        _log.warning(
+            "Warning: The model no longer answers as it did when this guard's threshold was set, so the share of false "
+            "alarms is unknown. Guard it again."
+        )
     if blueprint.own:
         code = imported(method) if isinstance(method, str) else method
         own = OwnStages(code, blueprint.method, detects=stages.alarm is not None)

@@ -17,16 +17,20 @@ _SAMPLE = 200
 
 
 def suited(
-    settings: CorrectingSettings, model: Classifier, rows: Sequence[Example], *, has_gradient: bool, trains: bool
+    settings: CorrectingSettings,
+    model: Classifier,
+    rows: Sequence[Example],
+    *,
+    has_gradient: bool,
+    shares: tuple[float, float] | None,
 ) -> Any:
-    """A guard that only tunes a number or two needs far fewer texts than one that `trains`."""
-    texts = _affordable_texts(model, rows) if model.savable else _TEXTS_FOR_CODE
-    per_class = math.ceil((texts if trains else min(texts, _TEXTS_FOR_TUNING)) / len(model.classes))
-    chosen = {
-        "attacks": settings.attacks or [name for name in _ATTACKS if has_gradient or name != "gradient"],
-        "per_class": settings.per_class or min(per_class, PAPER_PER_CLASS),
-        "suspects": settings.suspects or ("gradient" if has_gradient else "occlusion"),
-    }
+    """A guard with no share of attacked texts for training only tunes a number or two, and needs far fewer."""
+    chosen: dict[str, Any] = {"suspects": settings.suspects or ("gradient" if has_gradient else "occlusion")}
+    if shares:
+        texts = _affordable_texts(model, rows) if model.savable else _TEXTS_FOR_CODE
+        per_class = math.ceil((texts if shares[0] else min(texts, _TEXTS_FOR_TUNING)) / len(model.classes))
+        chosen["per_class"] = settings.per_class or per_class
+        chosen["attacks"] = settings.attacks or [name for name in _ATTACKS if has_gradient or name != "gradient"]
     return settings.model_copy(update=chosen)
 
 

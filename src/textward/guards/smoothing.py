@@ -1,7 +1,6 @@
 """RanMASK (Zeng et al. 2023): votes over copies of a text with most, or some, of its words masked."""
 
 import math
-import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from typing import NamedTuple
@@ -11,6 +10,7 @@ from numpy.typing import NDArray
 from pydantic import BaseModel, Field
 
 from textward.errors import InputError
+from textward.guards.pieces import PIECE
 from textward.guards.view import View
 from textward.models.scores import Floats, Scores
 from textward.text.edits import Fields
@@ -19,11 +19,10 @@ FIRST_VOTES = 8
 """What an attack steers by."""
 
 _CHARACTERS_AT_ONCE = 1_000_000
-_WORD = re.compile(r"(\S+)")
 
 
 class Certificate(NamedTuple):
-    """Words are what white space separates. Edits that split, join, add or drop words are not covered."""
+    """Edits that split, join, add or drop words are not covered."""
 
     label: str
     words: int | None
@@ -70,7 +69,7 @@ class Smoother(BaseModel):
         if error := own.error or fresh.error:
             raise InputError(f"The model failed on a masked text: {error}")
         tally = np.bincount(own.decisions, minlength=len(view.model.classes)) + own.probabilities.mean(axis=0)
-        label, count = int(tally.argmax()), sum(len(text.split()) for text in fields)
+        label, count = int(tally.argmax()), sum(len(PIECE.findall(text)) for text in fields)
         agreeing = int((fresh.decisions == label).sum())
         lowest = float(beta.ppf(alpha, agreeing, samples - agreeing + 1)) if agreeing else 0.0  # Clopper-Pearson
         kept = np.array(list(self._masks(count, self.votes, self.seed))).reshape(self.votes, count)
@@ -85,7 +84,7 @@ class Smoother(BaseModel):
         return (random.permutation(words) < self._kept_words(words) for _ in range(votes))
 
     def _copies(self, fields: Fields, token: str, votes: int, seed: int) -> Iterator[Fields]:
-        parts = list(map(_WORD.split, fields))
+        parts = list(map(PIECE.split, fields))
         for mask in self._masks(sum(len(pieces) // 2 for pieces in parts), votes, seed):
             kept, masked = iter(mask.tolist()), [pieces.copy() for pieces in parts]
             for pieces in masked:

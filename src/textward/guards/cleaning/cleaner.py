@@ -15,7 +15,7 @@ from textward.guards.cleaning.unseen import erasures, invisibles
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 
 RULES_VERSION = 1
-"""Raised by any change to the rules or tables that alters what a saved cleaner does."""
+"""Raise this when a change alters what a saved cleaner does. Its words still hold, so it opens under the new rules."""
 
 _MOST_ROUNDS = 6
 
@@ -51,10 +51,10 @@ class Cleaner:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "state"
             raise InputError(f"The saved cleaner is damaged ({where}: {first['msg']}).") from error
-        if checked.rules != RULES_VERSION:
+        if checked.rules > RULES_VERSION:
             raise InputError(
                 f"The cleaner was saved under version {checked.rules} of its rules, and this textward has version "
-                f"{RULES_VERSION}. Fit the guard again."
+                f"{RULES_VERSION}. Upgrade to open it."
             )
         return cls(checked)
 

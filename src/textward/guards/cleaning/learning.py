@@ -15,8 +15,8 @@ from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 WORD = regex.compile(rf"(?=.{{2,{LONGEST_TARGET}}}$)\p{{L}}[\p{{L}}\p{{M}}]*(?:'\p{{L}}+)?")
 """All that can be learnt: no digits or signs."""
 
-_FEWEST_TEXTS = 6
-_FEWEST_FOR_A_NAME = 12
+FEWEST_TEXTS = 6
+FEWEST_FOR_A_NAME = 12
 _MOST_WORDS = 50_000
 _SMALLEST_CORPUS = 100_000  # words; less data has less say in how common a word is
 _OUTNUMBERED = 5
@@ -38,7 +38,7 @@ def learn_words(texts: Iterable[str], vocabulary: Vocabulary) -> dict[str, float
 
     def is_kept(word: str) -> bool:
         may_be_name = 2 * uncapitalised[word] < counts[word] or word in vocabulary.english.names
-        if counts[word] < (_FEWEST_FOR_A_NAME if may_be_name else _FEWEST_TEXTS):
+        if counts[word] < (FEWEST_FOR_A_NAME if may_be_name else FEWEST_TEXTS):
             return False
         if STRETCH.search(word) or STYLED.search(word) or _MIXED.match(word):
             return False

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from numpy.typing import NDArray
 
 from textward.guards.evidence import Evidence
+from textward.guards.frequencies import Frequencies
 from textward.guards.view import View
 from textward.models.scores import Floats, Scores
 from textward.text.edits import Fields
@@ -19,8 +20,8 @@ class Lesson(NamedTuple):
 
     view: View
     evidence: Evidence
-    counts: Mapping[str, int]
-    """Of every word in the user's texts, apart from those of the development and test parts."""
+    counts: Frequencies
+    """In the user's texts, apart from those of the development and test parts."""
     settings: Any
     false_alarms: float
     seed: int

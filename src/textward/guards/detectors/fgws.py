@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Mapping, Sequence
+from itertools import compress
 from statistics import fmean
 from typing import Any, Self
 
@@ -11,7 +12,7 @@ from pydantic import BaseModel
 from textward.guards.alarm import threshold_for
 from textward.guards.detectors.detector import Arrays, Detector, Lesson
 from textward.guards.evidence import inputs_of, truth_of
-from textward.guards.frequencies import CommonestSynonyms, count_words, dictionary_words, may_change
+from textward.guards.frequencies import CommonestSynonyms, may_change
 from textward.guards.view import View
 from textward.models.scores import Floats, Scores
 from textward.text.edits import Edit, Fields, apply_edits
@@ -41,10 +42,10 @@ class Fgws(Detector):
         """The percentile that catches most attacked texts at the asked share of false alarms."""
         view, asked = lesson.view, lesson.settings.percentile
         inputs, attacked = inputs_of(lesson.evidence.development), truth_of(lesson.evidence.development)
-        words = count_words(fields for fields, made in zip(inputs, attacked, strict=True) if not made)
+        words = {word.text.lower() for fields in compress(inputs, ~attacked) for word in split_words(fields)}
         neighbours = math.ceil(fmean([len(load_lexicon().wordnet(word)) for word in words] or [0]))
-        shared = {"neighbours": neighbours, "counts": dictionary_words(lesson.counts)}
-        frequencies = list(lesson.counts.values()) or [0]
+        shared = {"neighbours": neighbours, "counts": lesson.counts.kept}
+        frequencies = lesson.counts.every or [0]
         percentiles = _PERCENTILES if asked == "tuned" else [asked]
         cutoffs = {float(np.percentile(frequencies, percentile)): percentile for percentile in reversed(percentiles)}
         scores = view.score(inputs)

@@ -1,6 +1,5 @@
 """WDR (Mosca et al. 2022): boosted trees on the margins that are left when each word in turn is made unknown."""
 
-import re
 from collections.abc import Sequence
 from itertools import islice
 from typing import Self
@@ -10,6 +9,7 @@ from numpy.typing import NDArray
 
 from textward.guards.detectors.detector import Arrays, Detector, Lesson
 from textward.guards.evidence import inputs_of, truth_of
+from textward.guards.pieces import PIECE
 from textward.guards.view import MOST_OCCLUDED_WORDS, View
 from textward.models.scores import Floats, Scores
 from textward.saliency.occlusion import Span
@@ -18,7 +18,6 @@ from textward.text.edits import Fields
 _DEPTH = 3
 _BOOSTING = {"n_estimators": 29, "learning_rate": 0.34, "subsample": 0.61, "max_features": 0.74, "min_samples_leaf": 10}
 _NODES = 2 ** (_DEPTH + 1) - 1
-_WORD = re.compile(r"\S+")
 
 
 class Wdr(Detector):
@@ -78,5 +77,5 @@ def sum_of_leaves(trees: Arrays, table: NDArray[np.float32]) -> Floats:
 
 
 def _spans(fields: Fields) -> list[Span]:
-    spans = ((field, *match.span()) for field, text in enumerate(fields) for match in _WORD.finditer(text))
+    spans = ((field, *match.span()) for field, text in enumerate(fields) for match in PIECE.finditer(text))
     return list(islice(spans, MOST_OCCLUDED_WORDS))
