@@ -59,7 +59,7 @@ CASES = {
     "ag_news": Sizes(
         "ag_news",
         {"pwws": 400, "textfooler": 300},
-        {"pwws": 150, "iga": 50, "ga": 100, "textfooler": 150, **OTHER_LEVELS},
+        {"pwws": 150, "iga": 50, "ga": 50, "textfooler": 150, **OTHER_LEVELS},
         500,
     ),
     "imdb_cnn": Sizes(
@@ -72,11 +72,17 @@ CASES = {
 
 
 class RememberingView(View):
-    """Computes each text's four maps once, however many detectors read them."""
+    """Computes each text's four maps and its scores once, however many detectors read them."""
 
     def __init__(self, model: tw.Classifier) -> None:
-        super().__init__(model)
+        super().__init__(model, self._score)
         self._maps: dict[Any, Any] = {}
+        self._logits: dict[Any, Any] = {}
+
+    def _score(self, inputs: Sequence[Any]) -> tw.Scores:
+        if new := [fields for fields in dict.fromkeys(inputs) if fields not in self._logits]:
+            self._logits.update(zip(new, self.model.score(new).values, strict=True))
+        return tw.Scores(np.array([self._logits[fields] for fields in inputs]), "logits")
 
     def saliency(self, **options: Any) -> Any:
         def maps(inputs: Sequence[Any], methods: Any) -> list[Any]:
@@ -95,7 +101,7 @@ class Study:
         self._counts = count_words(row.fields for row in known)
         self._calibration = tw.read(spare_rows(data, self._sizes.data)[-self._sizes.clean :]).examples
         self._clean = tw.read(sampled_rows(data, self._sizes.data, self._sizes.clean)).examples
-        self.trained = cache(self._trained)
+        self.trained, self._margin = cache(self._trained), self.around(Margin({}, {}))
 
     def training(self, attack: str) -> list[tw.Record]:
         first = FIRST_SOURCE[self._sizes.data][attack]
@@ -106,11 +112,11 @@ class Study:
     def test(self, attack: str) -> list[tw.Record]:
         return test_records(self._data, self._sizes.data, self._folder, attack, self._sizes.test[attack])
 
-    def _trained(self, *left_out: str, without: str = "", share: float = 1.0) -> tuple[Stages, int]:
+    def _trained(self, *left_out: str, share: float = 1.0, **settings: Any) -> tuple[Stages, int]:
         made = [self.training(attack) for attack in self._sizes.training if attack not in left_out]
         records = [record for own in made for record in own[: int(share * len(own))]]
         evidence = balanced(records, [], TextShield.shares, seed=0)
-        lesson = Lesson(self._view, evidence, self._counts, TextShieldSettings(without=without), FALSE_ALARMS, 0)
+        lesson = Lesson(self._view, evidence, self._counts, TextShieldSettings(**settings), FALSE_ALARMS, 0)
         return self.around(TextShield.fit(lesson)), sum(record.outcome == "fooled" for record in records)
 
     def around(self, detector: Any) -> Stages:
@@ -150,7 +156,7 @@ class Study:
         return {
             "bare": self.replayed(Stages(), attack),
             "textshield": self.replayed(stages, attack) | {"training_texts": texts},
-            "margin": self.replayed(self.around(Margin({}, {})), attack),
+            "margin": self.replayed(self._margin, attack),
         }
 
     def ablations(self) -> dict[str, Any]:
@@ -159,9 +165,8 @@ class Study:
         whole = self.trained(*tested)[0]
         variants = {"whole": whole, "without all": Stages(corrector=self.corrector())}
         variants |= {f"without {method}": self.trained(*tested, without=method)[0] for method in METHODS}
-        variants |= {
-            f"{texts} texts": stages for stages, texts in (self.trained(*tested, share=s) for s in (0.1, 0.3, 1))
-        }
+        variants |= {f"{texts} texts": stages for stages, texts in (self.trained(*tested, share=s) for s in (0.1, 0.3))}
+        variants["order=text"] = self.trained(*tested, order="text", most_words=128)[0]
         changes = [{"beta": beta} for beta in (0.0, 0.2, 0.6, 0.8, 1.0)] + [{"synonyms": "both"}]
         changes += [{"suspects": kind} for kind in ("verbs", "nouns", "nouns+verbs", "rare")]
         for change in changes:

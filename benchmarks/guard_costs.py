@@ -18,7 +18,7 @@ import textward as tw
 TIMED_TEXTS = {"smooth": 30, "wdr": 100, "textshield": 200}  # the others get all
 CLEANED_FOR_DISTILBERT = {"sst2_sentences": 1821, "imdb": 100}
 CLEANED_FOR_VICTIMS = ("mr", "sms_spam", "ag_news", "imdb", "sst2_sentences")
-MEMORY_VICTIMS = dict.fromkeys(GUARDS, "mr") | {"wdr": "mr_cnn", "smooth": "mr_cnn"}
+MEMORY_VICTIMS = dict.fromkeys(GUARDS, "mr_cnn") | {"clean": "mr", "textshield": "mr"}
 MEMORY_TEXTS, MEMORY_STEP, CALL = 20_000, 4000, 100
 
 

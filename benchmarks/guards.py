@@ -13,6 +13,7 @@ import textward as tw
 
 GUARDS = ("clean", "margin", "fgws", "textshield", "wdr", "smooth")
 EXAMPLES = 150
+FOR_SMOOTH = {"clean": 300, "attacked": 50}  # each of its answers costs a hundred
 PUBLISHED = "adversarial/mr_yoo2020.jsonl.gz"
 
 
@@ -32,8 +33,8 @@ def fitting(folder: Path) -> dict[str, Any]:
     return {"settings": origin.settings, "adversarial_texts": origin.training.get("adversarial_texts")}
 
 
-def on_clean_text(data: Path, folder: Path) -> dict[str, Any]:
-    rows = tw.read(data / "mr" / "test.jsonl.gz")
+def on_clean_text(data: Path, folder: Path, count: int | None) -> dict[str, Any]:
+    rows = tw.read(data / "mr" / "test.jsonl.gz")[:count]
     pairs = list(zip(rows, tw.load(folder).predict(row.text for row in rows), strict=True))
     return {
         "texts": len(rows),
@@ -59,27 +60,24 @@ def main() -> None:
     parser.add_argument("guards", nargs="*", default=GUARDS, help="by default, all")
     parser.add_argument("--victim", default="mr", choices=["mr", "mr_cnn"])
     chosen = parser.parse_args()
-    data, rows = chosen.data, sampled_rows(chosen.data, "mr", EXAMPLES)
-    results = Results(f"guards_{chosen.victim}", chosen.fresh)
-    runs = chosen.work / f"{chosen.victim}-guards" / "runs"
-    for method in ("bare", *chosen.guards):
-        folder = guarded(data, chosen.work, chosen.victim, method)
-        measurements = {
-            "fitting": partial(fitting, folder),
-            "clean": partial(on_clean_text, data, folder),
-            "audit": partial(audited, folder, rows, runs / method, examples="all"),
-            "replay": partial(audited, folder, rows, runs / f"{method}-replay", replay=runs / "bare"),
-            "published": partial(
-                audited,
-                folder,
-                data / PUBLISHED,
-                runs / f"{method}-published",
-                replay=data / PUBLISHED,
-                examples=EXAMPLES,
-            ),
-        }
-        for kind, measurement in measurements.items():
-            results.measure(f"{method} {kind}", measurement)
+    data, results = chosen.data, Results(f"guards_{chosen.victim}", chosen.fresh)
+    for method in chosen.guards:
+        sizes = FOR_SMOOTH if method == "smooth" else {"clean": None, "attacked": EXAMPLES}
+        rows, suffix = sampled_rows(data, "mr", sizes["attacked"]), " beside smooth" * (method == "smooth")
+        runs, bare = chosen.work / f"{chosen.victim}-guards" / f"runs{suffix}", f"bare{suffix}"
+        for name, kind in ((bare, "bare"), (method, method)):
+            folder, published = guarded(data, chosen.work, chosen.victim, kind), data / PUBLISHED
+            measurements = {
+                "fitting": partial(fitting, folder),
+                "clean": partial(on_clean_text, data, folder, sizes["clean"]),
+                "audit": partial(audited, folder, rows, runs / kind, examples="all"),
+                "replay": partial(audited, folder, rows, runs / f"{kind}-replay", replay=runs / "bare"),
+                "published": partial(
+                    audited, folder, published, runs / f"{kind}-published", replay=published, examples=len(rows)
+                ),
+            }
+            for part, measurement in measurements.items():
+                results.measure(f"{name} {part}", measurement)
 
 
 if __name__ == "__main__":

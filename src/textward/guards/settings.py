@@ -12,6 +12,7 @@ _PAPER = {
     "attacks": "pwws,ga,iga,textfooler",
     "per_class": PAPER_PER_CLASS,
     "columns": "all",
+    "order": "text",
     "most_words": 128,
 }
 
@@ -64,7 +65,8 @@ class TextShieldSettings(CorrectingSettings):
     steps: int = Field(8, ge=1, le=256)
     columns: Literal["predicted", "all"] = "predicted"
     score: Literal["probability", "margin"] = "probability"
-    most_words: int | None = Field(None, ge=1)
+    order: Literal["salience", "text"] = "salience"
+    most_words: int = Field(16, ge=1)
     epochs: int = Field(30, ge=1)
 
     @model_validator(mode="before")

@@ -29,7 +29,8 @@ class MapChoice(BaseModel):
     steps: int
     columns: Literal["predicted", "all"]
     score: Literal["probability", "margin"]
-    most_words: int | None
+    order: Literal["salience", "text"]
+    most_words: int
 
     @classmethod
     def of(cls, settings: TextShieldSettings) -> Self:
@@ -39,8 +40,14 @@ class MapChoice(BaseModel):
         saliency, found = view.saliency(steps=self.steps, columns=self.columns, score=self.score), []
         for start in range(0, len(inputs), _TEXTS_AT_ONCE):
             for maps in saliency(inputs[start : start + _TEXTS_AT_ONCE], self.maps):
-                found.append(shape_and_level(np.stack([maps.values[name] for name in self.maps], 1)[: self.most_words]))
+                found.append(shape_and_level(self._words_read(np.stack([maps.values[name] for name in self.maps], 1))))
         return found
+
+    def _words_read(self, values: NDArray[np.float32]) -> NDArray[np.float32]:
+        """The most salient come last, where an LSTM's final state keeps most."""
+        if self.order == "text":
+            return values[: self.most_words]
+        return values[np.argsort(values[:, 0, 0], kind="stable")[-self.most_words :]]
 
 
 def shape_and_level(values: NDArray[np.float32]) -> NDArray[np.float32]:
