@@ -92,7 +92,7 @@ class Smoother(BaseModel):
             yield tuple(map("".join, masked))
 
     def _ballots(self, view: View, inputs: Sequence[Fields], votes: int, seed: int) -> Iterator[_Ballots]:
-        token = view.model.special_tokens().mask
+        token = view.model.special_tokens().unknown  # the mask token sways a model that wasn't fine-tuned with it
         copies = (copy for fields in inputs for copy in self._copies(fields, token, votes, seed))
         step = max(1, _CHARACTERS_AT_ONCE // max(1, *(sum(map(len, fields)) for fields in inputs)))
         waiting: list[Scores] = []

@@ -43,10 +43,9 @@ class Screen:
 
 
 class SpecialTokens(NamedTuple):
-    """How a model's own symbols are spelt in a text. The defaults are unknown words to any other model."""
+    """How a model's own symbols are spelt in a text. The default is an unknown word to any other model."""
 
     unknown: str = "[UNK]"
-    mask: str = "[UNK]"
     every: tuple[str, ...] = ()
 
 

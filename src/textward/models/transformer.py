@@ -92,7 +92,7 @@ class TransformerClassifier(Classifier):
 
     def special_tokens(self) -> SpecialTokens:
         unknown = self.tokenizer.unk_token or SpecialTokens().unknown
-        return SpecialTokens(unknown, self.tokenizer.mask_token or unknown, tuple(self.tokenizer.all_special_tokens))
+        return SpecialTokens(unknown, tuple(self.tokenizer.all_special_tokens))
 
     def noise_free(self) -> Classifier:
         if self.noise is None:
