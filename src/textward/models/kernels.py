@@ -103,15 +103,25 @@ def full_precision_kernels(device: torch.device) -> AbstractContextManager[objec
 
 
 class _OneDnnLinear(TorchFunctionMode):
-    """Runs a model's float32 linear layers through oneDNN, which on some processors is over twice as quick."""
+    """Runs a model's float32 linear layers through oneDNN, which on some processors is over twice as quick.
+
+    GELU goes there by itself, and would fill the memory with a kernel for each shape of batch.
+    """
 
     def __torch_function__(self, func: Any, types: Any, args: Any = (), kwargs: Any = None) -> Any:
+        if func is functional.gelu and len(args) == 1:
+            return _on_padded_rows(args[0], lambda rows: func(rows, **(kwargs or {})))
         if func is not functional.linear or kwargs or len(args) != 3 or args[0].dtype != torch.float32:
             return func(*args, **(kwargs or {}))
         inputs, weight, bias = args
-        rows = inputs.reshape(-1, inputs.shape[-1])
-        result = torch.ops.mkldnn._linear_pointwise(pad_rows(rows), weight, bias, "none", [], "")
-        return result[: len(rows)].view(*inputs.shape[:-1], -1)
+        return _on_padded_rows(
+            inputs, lambda rows: torch.ops.mkldnn._linear_pointwise(rows, weight, bias, "none", [], "")
+        )
+
+
+def _on_padded_rows(inputs: Tensor, product: Product) -> Tensor:
+    rows = inputs.reshape(-1, inputs.shape[-1])
+    return product(pad_rows(rows))[: len(rows)].view(*inputs.shape[:-1], -1)
 
 
 def pad_rows(rows: Tensor) -> Tensor:
