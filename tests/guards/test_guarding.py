@@ -8,7 +8,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from parts import CLASSES, Spy, keyword_logits, keyword_model, reviews
+from parts import CLASSES, WEIGHTS, Spy, keyword_logits, keyword_model, reviews
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -380,3 +380,10 @@ def test_a_folder_of_format_2_answers_as_when_it_was_written():
     found = tw.load(released / "format-2", base=keyword_model()).predict(list(expected))
     assert [[each.label, each.flagged, each.text] for each in found] == list(expected.values())
     assert any(each.flagged for each in found)
+
+
+def test_smoothing_drops_words_for_a_model_that_the_unknown_token_sways():
+    def chosen(weights):
+        return tw.guard(keyword_model(weights), DATA, method="smooth", set={"votes": 3}).origin.settings["mask_with"]
+
+    assert (chosen(WEIGHTS), chosen(WEIGHTS | {"unk": -5})) == ("unknown", "nothing")

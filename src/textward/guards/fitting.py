@@ -19,8 +19,8 @@ from textward.guards.own import OwnStages
 from textward.guards.probe import Probe
 from textward.guards.rows import split_rows
 from textward.guards.settings import CorrectingSettings, GuardSettings, SmoothSettings
-from textward.guards.smoothing import Smoother
 from textward.guards.stages import Stages
+from textward.guards.tuning import suited_smoother
 from textward.guards.view import View
 from textward.models.classifier import Classifier
 from textward.models.folder import Origin
@@ -63,8 +63,10 @@ class Fitting:
             stages = replace(stages, cleaner=Cleaner.fit(texts, model.special_tokens().every))
         figures: dict[str, Any] = {}
         if isinstance(settings, SmoothSettings):
-            stages = replace(
-                stages, smoother=Smoother(mask_rate=settings.mask_rate, votes=settings.votes, seed=self.seed)
+            smoother = suited_smoother(view, settings, rows.fitting, self.seed)
+            stages, settings = (
+                replace(stages, smoother=smoother),
+                settings.model_copy(update={"mask_with": smoother.mask_with}),
             )
         elif isinstance(settings, CorrectingSettings):
             origin = Origin(method="clean", base_model=model.name)

@@ -40,6 +40,7 @@ class CleanSettings(GuardSettings):
 class SmoothSettings(GuardSettings):
     mask_rate: float = Field(0.3, gt=0, lt=1)
     votes: int = Field(100, ge=1, le=10_000)
+    mask_with: Literal["unknown", "nothing", "tuned"] = "tuned"
 
 
 class CorrectingSettings(GuardSettings):

@@ -3,7 +3,7 @@
 import math
 from collections.abc import Iterator, Sequence
 from itertools import islice
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -43,6 +43,7 @@ class Smoother(BaseModel):
     mask_rate: float = Field(gt=0, lt=1)
     votes: int = Field(ge=1)
     seed: int
+    mask_with: Literal["unknown", "nothing"] = "unknown"
 
     def __call__(self, view: View, inputs: Sequence[Fields]) -> tuple[Scores, Floats]:
         """The shares of the vote, and what `glance` gives. The mean probability counts as one vote, and breaks ties."""
@@ -92,7 +93,8 @@ class Smoother(BaseModel):
             yield tuple(map("".join, masked))
 
     def _ballots(self, view: View, inputs: Sequence[Fields], votes: int, seed: int) -> Iterator[_Ballots]:
-        token = view.model.special_tokens().unknown  # the mask token sways a model that wasn't fine-tuned with it
+        # Not the mask token, which sways a model that wasn't fine-tuned with it.
+        token = view.model.special_tokens().unknown if self.mask_with == "unknown" else ""
         copies = (copy for fields in inputs for copy in self._copies(fields, token, votes, seed))
         step = max(1, _CHARACTERS_AT_ONCE // max(1, *(sum(map(len, fields)) for fields in inputs)))
         waiting: list[Scores] = []
