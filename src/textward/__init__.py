@@ -16,8 +16,11 @@ from textward.models.classifier import Classifier, Prediction
 from textward.models.scores import Scores
 from textward.models.wrapping import wrap
 from textward.saliency.explanation import Explanation
+from textward.training.methods import Method
+from textward.training.settings import TrainingSettings
 
 __all__ = [
-    "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Prediction", "Record", "Run", "Scores",
+    "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Method", "Prediction", "Record", "Run",
+    "Scores", "TrainingSettings",
     "audit", "available", "compare", "demo", "explain", "guard", "harden", "load", "load_run", "read", "wrap",
 ]  # fmt: skip

@@ -2,18 +2,26 @@
 
 from collections.abc import Iterable, Mapping
 from numbers import Integral, Real
-from typing import Any, Self
+from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 
 from textward.errors import InputError
-from textward.text.display import listed, quoted
+from textward.text.display import joined, listed, quoted
 
 _PRECISIONS = ("auto", "float32")
 _LARGEST = 2**63 - 1
 
 Overrides = Mapping[str, Any] | Iterable[str] | str
 """`{"batch_size": 16}`, or one or several `"batch_size=16"`."""
+
+
+def split_names(given: Any) -> Any:
+    return [name.strip().lower() for name in given.split(",") if name.strip()] if isinstance(given, str) else given
+
+
+Names = Annotated[list[str], BeforeValidator(split_names)]
+"""A setting that is a list, or "one,another"."""
 
 
 class Settable(BaseModel):
@@ -32,7 +40,8 @@ class Settable(BaseModel):
             problem = error.errors()[0]
         key = problem["loc"][0]
         if problem["type"] == "extra_forbidden":
-            raise InputError(f"Unknown setting {quoted(key)}. This method has {listed(cls.model_fields)}.")
+            valid = joined(list(map(quoted, cls.model_fields)), most=len(cls.model_fields))
+            raise InputError(f"Unknown setting {quoted(key)}. This method has {valid}.")
         raise InputError(f"The setting {key} cannot be {quoted(problem['input'])}. {problem['msg']}.")
 
 

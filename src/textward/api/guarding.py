@@ -7,15 +7,13 @@ from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textward.api.attack_choice import AttackChoice
-from textward.api.auditing import audit
+from textward.api.fitting import hand_over, stock_attack
 from textward.api.loading import PYTHON_OBJECT, imported, load
 from textward.data.classes import in_model_classes
 from textward.data.columns import Column
-from textward.data.dataset import Dataset, Example
 from textward.data.labels import LabelMap
 from textward.data.reading import Source, read
 from textward.guards.methods import DEFAULT_GUARD, OWN, find_guard
-from textward.models.classifier import Classifier
 from textward.models.folder import check_model_destination
 from textward.models.rule import Thresholds
 from textward.options import Overrides, check_precision, share, whole_number
@@ -73,20 +71,12 @@ def guard(
     dataset, given = read_rows(data), None if calibration is None else read_rows(calibration)
     source = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device)
 
-    def attack(victim: Classifier, rows: Sequence[Example], name: str) -> Any:
-        """Under the papers' limits, whose attacks never draw on the synonyms that audits hold out."""
-        options: dict[str, Any] = {"limits": "stock", "examples": "all", "seed": seed, "precision": precision}
-        return audit(victim, Dataset(list(rows), dataset.name), attacks=name, progress=progress, **options).records
-
+    attack = stock_attack(dataset.name, seed, precision, progress)
     say = _log.info if progress is not False else lambda message: None
     guarded = Fitting(chosen, settings, false_alarms, seed, attack, say, own, code).run(
         source,
         in_model_classes(dataset, source.classes),
         None if given is None else in_model_classes(given, source.classes),
     )
-    for warning in guarded.origin.training["warnings"]:
-        _log.warning(f"Warning: {warning}")
-    if out is not None:
-        guarded.save(out, overwrite=overwrite)
-        guarded.name = os.fspath(out)
+    hand_over(guarded, out, overwrite)
     return guarded

@@ -1,13 +1,15 @@
 """`harden`: train a model by one of the methods."""
 
-import logging
 import os
 from collections.abc import Sequence
+from contextlib import ExitStack
 from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textward.api.aids import SENTENCE_ENCODER
-from textward.api.loading import load_for
+from textward.api.attack_choice import AttackChoice
+from textward.api.fitting import hand_over, stock_attack
+from textward.api.loading import PYTHON_OBJECT, imported, load_for
 from textward.data.columns import Column
 from textward.data.dataset import Dataset
 from textward.data.labels import LabelMap
@@ -18,22 +20,22 @@ from textward.models.network_names import names_new_network
 from textward.models.rule import Thresholds
 from textward.options import Overrides, check_precision, whole_number
 from textward.report.progress import training_progress
+from textward.report.training_curves import curve_files
 from textward.storage import folder_path
 from textward.text.display import listed, quoted
-from textward.training.methods import DEFAULT_METHOD, find_method
+from textward.training.methods import DEFAULT_METHOD, Method, find_method
+from textward.training.processes import launched_processes
 from textward.training.settings import TrainingSettings
 
 if TYPE_CHECKING:
     from textward.models.transformer import TransformerClassifier
-
-_log = logging.getLogger("textward")
 
 
 def harden(
     model: Any,
     data: Source,
     *,
-    method: str = DEFAULT_METHOD,
+    method: Any = DEFAULT_METHOD,
     out: str | os.PathLike[str] | None = None,
     overwrite: bool = False,
     validation: Source | None = None,
@@ -52,16 +54,17 @@ def harden(
 ) -> "TransformerClassifier":
     """Train a copy of a Hugging Face classifier, a bare encoder, or a new "cnn" or "lstm"; save it in `out` if given.
 
-    `set` changes the method's settings, as in `set={"inference": "sample"}`. The options are those of
-    `textward harden`.
+    `method` is a name, or your own `Method` or part. `set` changes its settings, as in `set={"inference": "sample"}`.
+    With `out`, repeating a call that was cut off resumes it. The options are those of `textward harden`.
     """
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
-    chosen = find_method(method)
+    chosen = _method(method)
     settings = chosen.settings.parse(set or {})
     if epochs is not None:
         settings = settings.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
     _check_start(model, settings)
+    AttackChoice(getattr(settings, "attacks", None))
     if out is not None:
         check_model_destination(folder_path(out), overwrite)
     read_rows = partial(
@@ -71,12 +74,14 @@ def harden(
     if len(labels := list(dataset.label_counts())) < 2:
         raise InputError(f"Training needs at least two classes, but every row is labelled {listed(labels)}.")
 
+    processes = launched_processes(device)
     if names_new_network(model):
         model = _new_network(model, settings, dataset, seed).configured(device=device or "auto")
     source = load_for(model, labels, threshold=threshold, max_length=max_length, device=device)
 
     from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
-    from textward.training.job import train
+    from textward.training.checkpoints import checkpoints_in
+    from textward.training.job import Job
 
     if source.guard:
         raise InputError(
@@ -85,14 +90,36 @@ def harden(
         )
     if not isinstance(source, TransformerClassifier):
         raise InputError(f"Only Hugging Face models can be hardened, and {quoted(source.name)} is not one.")
-    with training_progress(chosen.name, progress) as advance:
-        hardened = train(source, dataset, given, chosen, settings, seed=seed, precision=precision, progress=advance)
-    for warning in hardened.origin.training["warnings"]:
-        _log.warning(f"Warning: {warning}")
-    if out is not None:
-        hardened.save(out, overwrite=overwrite)
-        hardened.name = os.fspath(out)
+    first, checkpoints = processes.rank == 0, None
+    progress = progress if first else False
+    with ExitStack() as context:
+        if out is not None:
+            kept = checkpoints_in(folder_path(out), overwrite, settings.checkpoint_seconds, writes=first)
+            checkpoints = context.enter_context(kept)
+        attack = stock_attack(dataset.name, seed, precision, False)
+        refits = not threshold and not source.untrained
+        job = Job(source, chosen, settings, seed, precision, attack, processes, checkpoints, refits)
+        with training_progress(chosen.name, progress) as advance:
+            hardened = job.run(dataset, given, advance)
+        hardened.attachments = curve_files(hardened.origin.training)
+        if first:
+            hand_over(hardened, out, overwrite)
+        if checkpoints:
+            checkpoints.discard()
+        processes.gathered([])  # the others wait, so that they can all load it
     return hardened
+
+
+def _method(given: Any) -> Method:
+    code = given if isinstance(given, str) and PYTHON_OBJECT.fullmatch(given) else None
+    if isinstance(given, str) and not code:
+        return find_method(given)
+    own = imported(code) if code else given
+    if not isinstance(own, Method):
+        own = Method(getattr(own, "__name__", type(own).__name__), parts=(own,))
+    if not (isinstance(own.settings, type) and issubclass(own.settings, TrainingSettings)):
+        raise InputError("A method's settings must be a subclass of textward.TrainingSettings.")
+    return own._replace(name=f"own:{own.name}")
 
 
 def _check_start(model: Any, settings: TrainingSettings) -> None:

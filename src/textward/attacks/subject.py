@@ -8,7 +8,7 @@ from textward.attacks.requests import Edits
 from textward.data.leakage import row_hash
 from textward.text.edits import Edit, Fields
 from textward.text.lexicon import Context
-from textward.text.words import phrase_positions, split_words
+from textward.text.words import context_of, phrase_positions, split_words
 
 _SPLIT_NOT = ("n't", "n’t")  # in "ca n't", the word before is half of the negation
 
@@ -46,9 +46,7 @@ class Subject:
         self._seed = f"{seed} {row_hash(fields)}"
 
     def context(self, position: int) -> Context:
-        field = self.words[position].field
-        before, after = self.words[max(0, position - 4) : position], self.words[position + 1 : position + 4]
-        return [w.text for w in before if w.field == field], [w.text for w in after if w.field == field]
+        return context_of(self.words, position)
 
     def random(self, purpose: object) -> random.Random:
         """Draws that depend on the seed, this text and `purpose`, and on nothing that happened before."""

@@ -7,6 +7,7 @@ from textward.cli import options
 from textward.cli.output import show, working
 from textward.report.terminal import training_summary
 from textward.training.methods import DEFAULT_METHOD
+from textward.training.processes import is_first_process
 
 
 def harden(
@@ -14,7 +15,7 @@ def harden(
     data: options.Data,
     out: Annotated[str, Option(metavar="FOLDER", help="Where to save the model.")],
     overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in FOLDER.")] = False,
-    method: Annotated[str, Option(help="See: textward list methods.")] = DEFAULT_METHOD,
+    method: Annotated[str, Option(help="See: textward list methods. Or module:object.")] = DEFAULT_METHOD,
     validation: Annotated[str | None, Option(metavar="FILE", help="Default: a tenth of DATA.")] = None,
     epochs: Annotated[int | None, Option(help="Default: chosen to suit the model and the data.")] = None,
     set: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A setting of the method.")] = None,
@@ -35,4 +36,5 @@ def harden(
         hardened = textward.harden(**keywords, progress=True)
     origin = hardened.origin
     result = {"out": out, "classes": hardened.classes} | origin.model_dump()
-    show(result, training_summary(out, origin.method, origin.training), as_json)
+    if is_first_process():
+        show(result, training_summary(out, origin.method, origin.training), as_json)

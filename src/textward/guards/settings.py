@@ -4,7 +4,7 @@ from typing import Annotated, Any, Literal
 
 from pydantic import BeforeValidator, Field, model_validator
 
-from textward.options import Settable
+from textward.options import Names, Settable, split_names
 from textward.saliency.methods import Method
 
 PAPER_PER_CLASS = 2000
@@ -15,10 +15,6 @@ _PAPER = {
     "order": "text",
     "most_words": 128,
 }
-
-
-def _names(given: Any) -> Any:
-    return [name.strip().lower() for name in given.split(",") if name.strip()] if isinstance(given, str) else given
 
 
 Beta = Annotated[float, Field(ge=0, le=1)] | Literal["tuned"]
@@ -47,7 +43,7 @@ class CorrectingSettings(GuardSettings):
     beta: Beta = 0.4
     suspects: Suspects | None = None
     synonyms: Synonyms = "wordnet"
-    attacks: Annotated[list[str] | None, BeforeValidator(_names), Field(min_length=1)] = None
+    attacks: Names | None = Field(None, min_length=1)
     per_class: int = Field(0, ge=1)
     """Adversarial texts to make for each class."""
 
@@ -62,7 +58,7 @@ class FgwsSettings(WdrSettings):
 
 class TextShieldSettings(CorrectingSettings):
     preset: Literal["machine", "paper"] = "machine"
-    without: Annotated[list[Literal[Method, "all"]], BeforeValidator(_names)] = Field(default_factory=list)
+    without: Annotated[list[Literal[Method, "all"]], BeforeValidator(split_names)] = Field(default_factory=list)
     steps: int = Field(8, ge=1, le=256)
     columns: Literal["predicted", "all"] = "predicted"
     score: Literal["probability", "margin"] = "probability"

@@ -12,8 +12,9 @@ from pydantic import BaseModel
 
 from textward.data.leakage import SeenRows
 from textward.errors import InputError
+from textward.models.card import model_card
 from textward.storage import read_versioned, refuse_unwritable, writing_to
-from textward.text.display import listed, printable, quoted
+from textward.text.display import listed, quoted
 
 MODEL_FORMAT = 1
 GUARD_FORMAT = 2
@@ -23,6 +24,8 @@ MANIFEST = "textward.json"
 GUARD_STAGES = "guard.json"
 _KEYS = ("config.json", GUARD_STAGES)
 _DRAFT = ".textward-draft-"
+CHECKPOINT = f"{_DRAFT}checkpoint"
+"""A folder, while training goes on."""
 _SEEN_ROWS = "seen_rows.json"
 
 
@@ -93,7 +96,7 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
             yield draft
             rows = {"trained": sorted(seen.trained), "validated": sorted(seen.validated)}
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
-            (draft / "README.md").write_text(_model_card(manifest), encoding="utf-8")
+            (draft / "README.md").write_text(model_card(manifest.model_dump(), BARE_MODEL), encoding="utf-8")
             manifest.files = sorted({path.relative_to(draft).as_posix() for path in draft.rglob("*")} | {MANIFEST})
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
             # Nothing loads a folder without its config or its guard, so those go first and come back last.
@@ -104,25 +107,3 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
                     path.unlink()
             for path in sorted(draft.iterdir(), key=lambda path: (path.name in _KEYS, path.name != MANIFEST)):
                 path.replace(folder / path.name)
-
-
-def _model_card(manifest: Manifest) -> str:
-    facts = manifest.model_dump(exclude={"noise", "files", "format", "guarded"})
-    indented = "\n".join(f"    {line}" for line in json.dumps(facts, indent=2, ensure_ascii=False).split("\n"))
-    if manifest.guarded:
-        return (
-            "---\npipeline_tag: text-classification\ntags: [textward]\n---\n\n"
-            "# A text classifier guarded by textward\n\n"
-            f"Load it with `textward.load(FOLDER)`. `{BARE_MODEL}/`, if it is here, holds the bare model.\n\n"
-            "A guard does not prove robustness. Measure that with `textward audit FOLDER DATA`.\n\n"
-            f"## How it was made\n\n{printable(indented)}\n"
-        )
-    return (
-        "---\nlibrary_name: transformers\npipeline_tag: text-classification\ntags: [textward]\n---\n\n"
-        "# A text classifier saved by textward\n\n"
-        "Load it with `textward.load(FOLDER)`. It also loads with `AutoModelForSequenceClassification`, which "
-        "ignores thresholds and noise. For a CNN or LSTM, `import textward.models.networks` first, which "
-        "registers their classes.\n\n"
-        "Training does not prove robustness. Measure that with `textward audit FOLDER DATA`.\n\n"
-        f"## How it was made\n\n{printable(indented)}\n"
-    )

@@ -11,13 +11,14 @@ from typing import Any, Self
 
 import numpy as np
 import torch
+from safetensors.torch import load_file, save_file
 
 from textward.models.classifier import Classifier, Screen, SpecialTokens
 from textward.models.devices import find_device
 from textward.models.engines import Engine, choose_engine, ordinary_engine
 from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
 from textward.models.gradients import gradients_of
-from textward.models.hub import load_pretrained, quiet, window
+from textward.models.hub import load_pretrained, loading, quiet, window
 from textward.models.networks import WordNetwork
 from textward.models.quick_tokens import quick_encoder
 from textward.models.rule import Rule, Thresholds
@@ -26,6 +27,8 @@ from textward.models.slopes import Differentiate
 from textward.models.tokens import Encoder
 from textward.storage import folder_path
 from textward.text.edits import Fields
+
+_PROJECTION = "code.safetensors"
 
 
 class TransformerClassifier(Classifier):
@@ -41,6 +44,10 @@ class TransformerClassifier(Classifier):
         self.origin = Origin(base_model=name)
         self.noise: Floats | None = None
         """If set, each answer's logits get `noise @ standard normal` added."""
+        self.projection: torch.Tensor | None = None
+        """From what the last layer reads to the code that a method trained. Only studies use it."""
+        self.attachments: dict[str, str] = {}
+        """Text files to save beside the weights, by name."""
         self.untrained = False
         self._random = np.random.default_rng()
 
@@ -56,6 +63,9 @@ class TransformerClassifier(Classifier):
             loaded.rule = Rule(loaded.classes, manifest.thresholds)
             loaded.noise = np.array(manifest.noise) if manifest.noise else None
             loaded.seen = read_seen_rows(Path(name))
+            if _PROJECTION in manifest.files:
+                with loading(name):
+                    loaded.projection = load_file(Path(name, _PROJECTION))["weight"]
         return loaded
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -71,6 +81,10 @@ class TransformerClassifier(Classifier):
         with writing_model_folder(folder_path(folder), manifest, self.seen, overwrite) as draft, quiet():
             self.model.save_pretrained(draft)
             tokenizer.save_pretrained(draft)
+            if self.projection is not None:
+                save_file({"weight": self.projection.contiguous()}, draft / _PROJECTION)
+            for name, text in self.attachments.items():
+                (draft / name).write_text(text, encoding="utf-8")
 
     @property
     def encoder(self) -> Encoder:

@@ -53,6 +53,13 @@ def split_words(fields: Fields) -> list[Word]:
     ]
 
 
+def context_of(words: Sequence[Word], position: int) -> tuple[list[str], list[str]]:
+    """The words around one, as a lexicon wants them."""
+    field = words[position].field
+    before, after = words[max(0, position - 4) : position], words[position + 1 : position + 4]
+    return [w.text for w in before if w.field == field], [w.text for w in after if w.field == field]
+
+
 def phrase_positions(fields: Fields, words: Sequence[Word], phrases: Sequence[str]) -> set[int]:
     """The positions of the words that overlap any of `phrases`, whatever their case and spacing."""
     patterns = [r"\s+".join(map(regex.escape, phrase.split())) for phrase in phrases if phrase.strip()]

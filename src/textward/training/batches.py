@@ -1,45 +1,90 @@
 """Training batches: texts of about one length, in a new order every epoch."""
 
+import copy
 from collections.abc import Sequence
-from typing import NamedTuple
+from typing import NamedTuple, Self
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import Tensor
 
-from textward.models.tokens import Encoder, length_batches
+from textward.models.tokens import Encoder, Tokens, length_batches
 from textward.text.edits import Fields
 
 _BATCHES_SORTED_TOGETHER = 32  # more would leave less padding, but the same texts would keep meeting
-_MOST_TOKENS = 4096  # bounds the memory of a step on long texts
+_ENCODED_AT_ONCE = 4096
+
+Labelled = tuple[Fields, int]
 
 
 class Batch(NamedTuple):
     inputs: dict[str, Tensor]
+    """A model's keyword arguments."""
     labels: Tensor
+    texts: list[Fields]
+    rows: list[int]
+    """Where each text stands among the training rows."""
+    added: Tensor
+    """Whether a method added the text to them."""
+
+    @property
+    def mask(self) -> Tensor:
+        """(texts, tokens, 1), which is 0 at padding."""
+        return self.inputs["attention_mask"][..., None]
 
 
 class Rows:
     """Tokenised texts with their classes."""
 
-    def __init__(self, inputs: Sequence[Fields], labels: Sequence[int], encoder: Encoder, device: torch.device) -> None:
-        self.labels = np.array(labels)
-        self._tokens = encoder.encode(inputs)
-        self._lengths = np.array([len(tokens.ids) for tokens in self._tokens])
+    def __init__(self, rows: Sequence[Labelled], encoder: Encoder, device: torch.device) -> None:
         self._encoder = encoder
         self._device = device
+        self._given = len(rows)
+        self._texts = [fields for fields, _ in rows]
+        self._tokens = self._encoded(self._texts)
+        self.labels = np.array([label for _, label in rows], dtype=int)
+        self.lengths = np.array([tokens.shape[1] for tokens in self._tokens], dtype=int)
+
+    def __len__(self) -> int:
+        return len(self._texts)
+
+    def plus(self, added: Sequence[Labelled]) -> Self:
+        more, both = Rows(added, self._encoder, self._device), copy.copy(self)
+        both._texts, both._tokens = self._texts + more._texts, self._tokens + more._tokens
+        both.labels, both.lengths = np.append(self.labels, more.labels), np.append(self.lengths, more.lengths)
+        return both
 
     def batch(self, positions: Sequence[int]) -> Batch:
-        inputs = self._encoder.padded([self._tokens[position] for position in positions], self._device)
-        return Batch(inputs, torch.tensor(self.labels[list(positions)], device=self._device))
+        rows = list(positions)
+        lists = [self._tokens[row].tolist() for row in rows]
+        inputs = self._encoder.padded([Tokens(ids, types[0] if types else None) for ids, *types in lists], self._device)
+        labels, places = (torch.tensor(values, device=self._device) for values in (self.labels[rows], rows))
+        return Batch(inputs, labels, [self._texts[row] for row in rows], rows, places >= self._given)
 
-    def by_length(self) -> list[list[int]]:
-        return list(length_batches(self._lengths.tolist(), _MOST_TOKENS, padding=0.2))
+    def pieces(self, positions: Sequence[int], most_tokens: int, padding: float = 1) -> list[list[int]]:
+        """The rows in groups that each fit in memory."""
+        groups = length_batches(self.lengths[list(positions)].tolist(), most_tokens, padding)
+        return [[positions[index] for index in group] for group in groups]
 
-    def shuffled(self, size: int, random: np.random.Generator) -> list[list[int]]:
-        order, together = random.permutation(len(self.labels)), size * _BATCHES_SORTED_TOGETHER
+    def shuffled(self, size: int, balance: float, random: np.random.Generator) -> list[list[int]]:
+        order, together = random.permutation(self._balanced(balance)), size * _BATCHES_SORTED_TOGETHER
         batches = []
         for pool in np.split(order, range(together, len(order), together)):
-            for group in length_batches(self._lengths[pool].tolist(), _MOST_TOKENS, padding=1, most_texts=size):
-                batches.append(pool[group].tolist())
+            by_length = pool[np.argsort(self.lengths[pool], kind="stable")]
+            batches += [group.tolist() for group in np.split(by_length, range(size, len(pool), size))]
         return [batches[index] for index in random.permutation(len(batches))]
+
+    def _balanced(self, balance: float) -> NDArray[np.intp]:
+        """Every row, and those of a rare class several times, or a short run would never name that class."""
+        counts = np.bincount(self.labels)
+        repeats = np.floor((counts.max() / counts[self.labels]) ** balance + 1e-9).astype(int)
+        return np.repeat(np.arange(len(self)), repeats)
+
+    def _encoded(self, texts: Sequence[Fields]) -> list[NDArray[np.int32]]:
+        """Arrays take a ninth of the memory of Python's numbers."""
+        return [
+            np.array([ids] if types is None else [ids, types], dtype=np.int32)
+            for start in range(0, len(texts), _ENCODED_AT_ONCE)
+            for ids, types in self._encoder.encode(texts[start : start + _ENCODED_AT_ONCE])
+        ]

@@ -1,118 +1,109 @@
-"""The one training loop: mixed precision, batches by length, and the best epoch kept."""
+"""The one training loop: epochs of steps, checkpoints between them, and the best epoch kept."""
 
-import copy
-from collections import defaultdict
+import time
 from collections.abc import Callable
-from typing import Any, NamedTuple
+from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 import torch
-from torch import nn
-from torch.nn import functional
 
 from textward.errors import InputError
-from textward.models.devices import half_precision
-from textward.models.scores import Floats
-from textward.training.backbone import Backbone
-from textward.training.batches import Rows
-from textward.training.head import Head
-from textward.training.settings import TrainingSettings
+from textward.training.batches import Labelled, Rows
+from textward.training.checkpoints import Checkpoints
+from textward.training.figures import Figures
+from textward.training.learner import Learner
+from textward.training.seeds import reseeded
 
-_LARGEST_GRADIENT = 1.0
+_CURVE_POINTS = 60
 
-Figures = dict[str, float]
+Report = Callable[[float, Figures], None]
+"""Takes the share that is done, and the last epoch's figures."""
 
 
-class Trained(NamedTuple):
-    noise: Floats | None
+@dataclass
+class History:
+    """With the learner's state, all that is needed to go on."""
+
     start: Figures
     """On the validation rows, before training."""
-    epochs: list[Figures]
-    best_epoch: int
+    epochs: list[Figures] = field(default_factory=list)
+    curve: list[tuple[float, float, int]] = field(default_factory=list)
+    """For each stretch of training: the epochs done at its end, its mean classification loss, and its steps."""
+    best_epoch: int = 0
     """Counted from 1."""
+    best: dict[str, Any] = field(default_factory=dict)
+    seconds: float = 0.0
+    step: int = 0
+    sums: dict[str, tuple[float, int]] = field(default_factory=dict)
+    added: list[Labelled] = field(default_factory=list)
+    added_for: int = -1
 
 
-class Trainer:
-    """Trains `model` in place."""
+class Loop:
+    def __init__(self, learner: Learner, checkpoints: Checkpoints | None, report: Report) -> None:
+        self._learner, self._checkpoints, self._report = learner, checkpoints, report
+        self._settings, self._seed = learner.setup.settings, learner.setup.seed
 
-    def __init__(self, model: Any, head: type[Head], settings: TrainingSettings, precision: str) -> None:
-        self._backbone = Backbone(model).requires_grad_()
-        model.get_input_embeddings().requires_grad_(settings.embeddings != "frozen")
-        decoder = self._backbone.swap_last_layer(nn.Identity())
-        self._head = head(self._backbone, decoder, settings).to(model.device)
-        self._settings = settings
-        # float16 would need its gradients scaled; bfloat16 doesn't.
-        mixed = precision == "auto" and half_precision(model.device) == torch.bfloat16
-        self._autocast = torch.autocast(model.device.type, torch.bfloat16, enabled=mixed)
-        rate = settings.learning_rate
-        groups = [(self._backbone.parameters(), rate), *self._head.parameter_groups(rate)]
-        self._optimiser = torch.optim.AdamW(
-            [{"params": list(parameters), "lr": rate, "peak": rate} for parameters, rate in groups],
-            weight_decay=settings.weight_decay,
-            fused=model.device.type in ("cpu", "cuda"),
-        )
+    def run(self, training: Rows, validation: Rows, saved: Any) -> History:
+        learner, count = self._learner, self._settings.epochs
+        eligible = [epoch for epoch in range(count) if all(part.in_force(epoch) for part in learner.parts)]
+        if not eligible:
+            raise InputError(f"The method {learner.setup.method} would not act within {count} epochs. Raise --epochs.")
+        history = self._restored(saved) if saved else History(learner.validate(validation))
+        self._origin = time.perf_counter() - history.seconds
+        for epoch in range(len(history.epochs), count):
+            if history.added_for < epoch:
+                history.added, history.added_for = learner.texts.added(epoch, history.added, learner.classifier), epoch
+            self._train(training.plus(history.added), epoch, history)
+            figures = {name: total / steps for name, (total, steps) in history.sums.items()}
+            figures |= {"added_rows": len(history.added)} if history.added else {}
+            history.epochs.append(figures | learner.validate(validation))
+            history.step, history.sums = 0, {}
+            if epoch in eligible and epoch == self._best(history, eligible):
+                history.best_epoch, history.best = epoch + 1, learner.kept()
+            self._report((epoch + 1) / count, history.epochs[-1])
+            if epoch + 1 < count:
+                self._checkpoint(history, epoch_ended=True)
+        history.seconds = time.perf_counter() - self._origin
+        return history
 
-    def fit(
-        self, training: Rows, validation: Rows, seed: int, report_progress: Callable[[float, Figures], None]
-    ) -> Trained:
-        random, count = np.random.default_rng(seed), self._settings.epochs
-        start = self._validate(validation)
-        epochs: list[Figures] = []
-        for epoch in range(count):
-            self._backbone.train()
-            self._head.train()
-            batches = training.shuffled(self._settings.batch_size, random)
-            logged = defaultdict(list)
-            for step, positions in enumerate(batches):
-                done = (epoch + (step + 0.5) / len(batches)) / count
-                for name, value in self._step(training, positions, done).items():
-                    logged[name].append(value)
-                report_progress(done, epochs[-1] if epochs else {})
-            epochs.append(
-                {name: float(np.mean(values)) for name, values in logged.items()} | self._validate(validation)
-            )
-            report_progress((epoch + 1) / count, epochs[-1])
-            if epochs[-1] is max(epochs, key=lambda figures: (figures["macro_f1"], -figures["loss"])):
-                best = epoch + 1, copy.deepcopy(self._backbone.state_dict()), self._head.folded(), self._head.noise()
-        best_epoch, weights, last_layer, noise = best
-        self._backbone.load_state_dict(weights)
-        self._backbone.swap_last_layer(last_layer)
-        self._backbone.requires_grad_().eval()
-        return Trained(noise, start, epochs, best_epoch)
+    def _train(self, rows: Rows, epoch: int, history: History) -> None:
+        learner, settings = self._learner.train(), self._settings
+        batches = rows.shuffled(settings.batch_size, settings.balance, np.random.default_rng([self._seed, epoch]))
+        for step in range(history.step, len(batches)):
+            epochs_done = epoch + (step + 0.5) / len(batches)
+            # A step's draws depend on nothing before it, so a resumed run is the run that was cut off.
+            seed = np.random.SeedSequence([self._seed, epoch, step, learner.setup.processes.rank]).generate_state(1)
+            with reseeded(int(seed[0]), learner.device), torch.enable_grad():
+                figures = learner.take_step(rows, batches[step], epoch, epochs_done / settings.epochs)
+            history.step += 1
+            self._log(figures, epochs_done, history)
+            self._report(epochs_done / settings.epochs, history.epochs[-1] if history.epochs else {})
+            self._checkpoint(history, epoch_ended=False)
 
-    def _step(self, rows: Rows, positions: list[int], done: float) -> Figures:
-        batch, warmup = rows.batch(positions), self._settings.warmup
-        with self._autocast:
-            losses, readings = self._head(self._backbone(batch.inputs), batch)
-        total = torch.stack(list(losses.values())).sum()
-        if not total.isfinite():
-            raise InputError("Training diverged: its loss is no longer a number. Try a lower --set learning_rate=...")
-        total.backward()
-        groups = self._optimiser.param_groups
-        nn.utils.clip_grad_norm_([weights for group in groups for weights in group["params"]], _LARGEST_GRADIENT)
-        for group in groups:
-            group["lr"] = group["peak"] * (done / warmup if done < warmup else (1 - done) / (1 - warmup))
-        self._optimiser.step()
-        self._optimiser.zero_grad()
-        return {name: value.item() for name, value in (losses | readings).items()}
+    def _log(self, figures: Figures, epochs_done: float, history: History) -> None:
+        for name, value in figures.items():
+            total, steps = history.sums.get(name, (0.0, 0))
+            history.sums[name] = total + value, steps + 1
+        if (loss := figures.get("classification")) is not None:
+            stretch, curve = self._settings.epochs / _CURVE_POINTS, history.curve
+            _, mean, steps = curve.pop() if curve and curve[-1][0] // stretch == epochs_done // stretch else (0, 0, 0)
+            curve.append((epochs_done, (mean * steps + loss) / (steps + 1), steps + 1))
 
-    @torch.no_grad()
-    def _validate(self, rows: Rows) -> Figures:
-        self._backbone.eval()
-        last_layer, batches = self._head.folded(), rows.by_length()
-        with self._autocast:
-            features = torch.cat([self._backbone(rows.batch(positions).inputs) for positions in batches])
-        logits = last_layer(features).cpu()
-        labels = torch.tensor(rows.labels[np.concatenate(batches)])
-        predicted = logits.argmax(dim=1)
-        f1 = [
-            2
-            * ((predicted == label) & (labels == label)).sum()
-            / ((predicted == label).sum() + (labels == label).sum())
-            for label in labels.unique()
-        ]
-        return {
-            "accuracy": float((predicted == labels).double().mean()),
-            "macro_f1": float(np.mean(f1)),
-            "loss": float(functional.cross_entropy(logits, labels)),
-        }
+    @staticmethod
+    def _best(history: History, eligible: list[int]) -> int:
+        merits = {epoch: (each["macro_f1"], -each["loss"]) for epoch, each in enumerate(history.epochs)}
+        return max((epoch for epoch in eligible if epoch in merits), key=merits.__getitem__)
+
+    def _checkpoint(self, history: History, *, epoch_ended: bool) -> None:
+        if self._checkpoints and self._checkpoints.is_due(epoch_ended):
+            history.seconds = time.perf_counter() - self._origin
+            learner = self._learner
+            self._checkpoints.write((vars(history), learner.state_dict(), learner.optimiser.state()))
+
+    def _restored(self, saved: Any) -> History:
+        history, weights, optimiser = saved
+        self._learner.load_state_dict(weights)
+        self._learner.optimiser.restore(optimiser)
+        return History(**history)

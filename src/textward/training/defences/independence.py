@@ -2,11 +2,14 @@
 
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 from torch.nn.utils.parametrizations import spectral_norm
+
+from textward.training.method_settings import IndependenceSettings
 
 Pair = tuple[Tensor, Tensor]
 """A batch of each code, row by row."""
@@ -18,7 +21,7 @@ _SLOPE = 0.2
 class Discriminator(nn.Module):
     """Its logit is high for two codes of one example (a joint pair) and low for codes of different ones."""
 
-    def __init__(self, sizes: tuple[int, int], learning_rate: float, least_squares: bool = False) -> None:
+    def __init__(self, sizes: tuple[int, int], settings: IndependenceSettings) -> None:
         super().__init__()
         self.readers = nn.ModuleList(spectral_norm(nn.Linear(size, _WIDTH)) for size in sizes)
         self.judge = nn.Sequential(
@@ -27,8 +30,14 @@ class Discriminator(nn.Module):
             nn.LeakyReLU(_SLOPE),
             spectral_norm(nn.Linear(2 * _WIDTH, 1)),
         )
-        self._least_squares = least_squares
-        self._optimiser = torch.optim.Adam(self.parameters(), learning_rate, betas=(0.5, 0.999))
+        self._least_squares = settings.discriminator_loss == "least_squares"
+        self._optimiser = torch.optim.Adam(self.parameters(), settings.auxiliary_learning_rate, betas=(0.5, 0.999))
+
+    def get_extra_state(self) -> Any:
+        return self._optimiser.state_dict()
+
+    def set_extra_state(self, state: Any) -> None:
+        self._optimiser.load_state_dict(state)
 
     def forward(self, joint: Pair, product: Pair) -> Tensor:
         """The loss that the discriminator minimises. At chance it is 2 ln 2, or 2 in least squares."""

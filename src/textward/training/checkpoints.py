@@ -1,0 +1,130 @@
+"""The state of an unfinished training, kept in its model folder so that the same command can go on from it."""
+
+import json
+import shutil
+import time
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from filelock import FileLock, Timeout
+from safetensors import SafetensorError, safe_open
+from safetensors.torch import save_file
+from torch import Tensor
+
+from textward.errors import InputError
+from textward.models.folder import CHECKPOINT
+from textward.storage import writing_to
+from textward.text.display import joined, quoted
+
+_STATE = "state.safetensors"
+_WORK_FOR_EACH_WRITE = 20  # times as long as a write takes
+
+
+class Checkpoints:
+    def __init__(self, folder: Path, overwrite: bool, seconds: float, writes: bool) -> None:
+        self._folder, self._path = folder, folder / CHECKPOINT / _STATE
+        self._overwrite, self._seconds, self._writes = overwrite, seconds, writes
+        self._identity: dict[str, Any] = {}
+        self._written, self._write_seconds = time.monotonic(), 0.0
+
+    def earlier(self, identity: dict[str, Any]) -> Any:
+        """The saved state of the training that `identity` describes, or None."""
+        self._identity = json.loads(json.dumps(identity))
+        if not self._path.exists():
+            return None
+        try:
+            with safe_open(self._path, "pt") as file:
+                saved = json.loads(file.metadata()["identity"])
+                if not (changed := [key for key, value in self._identity.items() if saved.get(key) != value]):
+                    return _unpacked(json.loads(file.metadata()["state"]), file)
+            problem = f"which differs in {joined(changed)}. Repeat its command to resume it"
+        except (SafetensorError, ValueError, KeyError, TypeError):
+            problem = "whose checkpoint is damaged. Choose another --out"
+        if self._overwrite:
+            return None
+        raise InputError(
+            f"The folder {quoted(self._folder, 300)} holds an unfinished training, {problem}, "
+            "or start again with --overwrite (overwrite=True)."
+        )
+
+    def is_due(self, epoch_ended: bool) -> bool:
+        waited = time.monotonic() - self._written
+        worthwhile = waited >= min(self._seconds, _WORK_FOR_EACH_WRITE * self._write_seconds)
+        return self._writes and (worthwhile if epoch_ended else waited >= self._seconds)
+
+    def write(self, state: Any) -> None:
+        started, draft = time.monotonic(), self._path.with_name("draft")
+        tensors: dict[str, Tensor] = {}
+        described = json.dumps(_packed(state, tensors))
+        with writing_to(self._folder):
+            try:
+                save_file(tensors, draft, {"identity": json.dumps(self._identity), "state": described})
+            except SafetensorError as error:
+                raise OSError(str(error)) from error
+            draft.replace(self._path)
+        self._written = time.monotonic()
+        self._write_seconds = self._written - started
+
+    def discard(self) -> None:
+        if self._writes:
+            self._path.unlink(missing_ok=True)
+
+
+@contextmanager
+def checkpoints_in(folder: Path, overwrite: bool, seconds: float, writes: bool) -> Iterator[Checkpoints]:
+    """Unless a checkpoint is left to resume from, nothing stays behind."""
+    if not writes:
+        yield Checkpoints(folder, overwrite, seconds, writes)
+        return
+    own = folder / CHECKPOINT
+    made = [path for path in (folder, *folder.parents) if not path.exists()]
+    lock = FileLock(own / "lock", timeout=0)
+    with writing_to(folder):
+        own.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(f"Another process is training into {quoted(folder, 300)}.") from None
+    try:
+        yield Checkpoints(folder, overwrite, seconds, writes)
+    finally:
+        lock.release()
+        if not (own / _STATE).exists():
+            shutil.rmtree(own, ignore_errors=True)
+            with suppress(OSError):  # it is not empty
+                for path in made:
+                    path.rmdir()
+
+
+def _packed(value: Any, tensors: dict[str, Tensor]) -> Any:
+    """As JSON, with the tensors set aside. Nothing is pickled."""
+    if isinstance(value, Tensor):
+        name = f"{value.device} {value.data_ptr()} {value.dtype} {list(value.shape)}"  # tied weights are kept once
+        tensors[name] = value.detach().contiguous()
+        return {"tensor": name}
+    if isinstance(value, dict):
+        pairs = [[key, _packed(each, tensors)] for key, each in value.items()]
+        return {"dict": pairs, "versions": getattr(value, "_metadata", None)}
+    if isinstance(value, list | tuple):
+        return {"list" if isinstance(value, list) else "tuple": [_packed(each, tensors) for each in value]}
+    return value
+
+
+class _State(dict[Any, Any]):
+    _metadata: Any = None
+    """Where torch looks for its modules' versions."""
+
+
+def _unpacked(value: Any, file: Any) -> Any:
+    if not isinstance(value, dict):
+        return value
+    if "tensor" in value:
+        return file.get_tensor(value["tensor"]).clone()
+    if "dict" in value:
+        state = _State((key, _unpacked(each, file)) for key, each in value["dict"])
+        state._metadata = value["versions"]
+        return state
+    [(kind, items)] = value.items()
+    return (list if kind == "list" else tuple)(_unpacked(each, file) for each in items)

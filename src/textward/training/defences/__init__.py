@@ -1,0 +1,1 @@
+"""The published methods, each as the parts that it changes."""
