@@ -41,6 +41,8 @@ class Results:
         return self._entries[key]
 
     def measure(self, key: str, measurement: Callable[[], Any]) -> Any:
+        if key not in self._entries and self._entries:
+            self._entries = json.loads(self._path.read_text())  # another process may have measured it
         if key not in self._entries:
             self.store(key, measurement())
         return self._entries[key]
@@ -49,7 +51,9 @@ class Results:
         if self._entries and self._path.exists():  # another process may have added its own
             self._entries = json.loads(self._path.read_text())
         self._entries[key] = json.loads(json.dumps(value), parse_float=lambda digits: round(float(digits), 4))
-        self._path.write_text(json.dumps(self._entries, indent=2) + "\n")
+        draft = self._path.with_suffix(f".{os.getpid()}")
+        draft.write_text(json.dumps(self._entries, indent=2) + "\n")
+        draft.replace(self._path)
         print(key, json.dumps(self._entries[key]), flush=True)
 
 

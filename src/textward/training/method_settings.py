@@ -24,7 +24,7 @@ class RandomSettings(RampedSettings):
 
 class NoiseSettings(RandomSettings):
     sigma_r: float = Field(30, ge=0)
-    code_gain: float = Field(3, gt=0)
+    code_gain: float = Field(10, gt=0)
 
 
 class IndependenceSettings(TrainingSettings):

@@ -80,7 +80,7 @@ class Part(nn.Module):
 
     def in_force(self, epoch: int) -> bool:
         """Whether that epoch, counted from 0, trains by the method. No other is kept."""
-        return (epoch + 1) / self.settings.epochs > self.setup.ramp
+        return bool((epoch + 1) / self.settings.epochs > self.setup.ramp)
 
     def finish(self, classifier: TransformerClassifier) -> None:
         """Completes a copy of the model as it stands, so that it predicts as the method means it to."""
