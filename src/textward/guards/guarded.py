@@ -75,6 +75,9 @@ class Guarded(Classifier):
         cleaner = self.stages.cleaner
         return visible_through(cleaner, self.model, fields) if cleaner else self.model.visible(fields)
 
+    def as_read(self, text: str) -> str:
+        return self.model.as_read(text)
+
     def special_tokens(self) -> SpecialTokens:
         return self.model.special_tokens()
 

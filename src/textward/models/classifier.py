@@ -95,6 +95,10 @@ class Classifier(ABC):
         """How many leading characters of each field the model reads."""
         return tuple(map(len, fields))
 
+    def as_read(self, text: str) -> str:
+        """The text as the model rewrites it for itself."""
+        return text
+
     def special_tokens(self) -> SpecialTokens:
         return SpecialTokens()
 
@@ -139,9 +143,10 @@ class Classifier(ABC):
                 raise InputError(f"The model failed on text {start + row + 1}: {error}")
             shown = scores.inspection.shown if scores.inspection else batch
             rows, flags = scores.probabilities().tolist(), scores.flagged.tolist()
+            read = [self.as_read(fields[0]) for fields in shown]
             predictions += [
-                Prediction(self.classes[decision], dict(zip(self.classes, row, strict=True)), flagged, fields[0])
-                for fields, decision, row, flagged in zip(shown, self.rule.decide(scores), rows, flags, strict=True)
+                Prediction(self.classes[decision], dict(zip(self.classes, row, strict=True)), flagged, text)
+                for text, decision, row, flagged in zip(read, self.rule.decide(scores), rows, flags, strict=True)
             ]
         return predictions
 

@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from typing import Any
+from typing import Any, Literal
 
 from pydantic import BaseModel
 
@@ -19,6 +19,8 @@ from textward.text.display import listed, quoted
 MODEL_FORMAT = 1
 GUARD_FORMAT = 2
 """Format 1 with a guard's files in place of the weights, which move to BARE_MODEL."""
+STEPS_FORMAT = 3
+"""Format 1 with prediction steps, which an older release would skip."""
 BARE_MODEL = "model"
 MANIFEST = "textward.json"
 GUARD_STAGES = "guard.json"
@@ -27,6 +29,8 @@ _DRAFT = ".textward-draft-"
 CHECKPOINT = f"{_DRAFT}checkpoint"
 """A folder, while training goes on."""
 _SEEN_ROWS = "seen_rows.json"
+
+Step = Literal["synonym_code", "masking"]
 
 
 class Origin(BaseModel):
@@ -46,12 +50,14 @@ class Manifest(Origin):
     max_length: int | None
     guarded: bool = False
     noise: list[list[float]] | None = None
+    prediction_steps: dict[Step, str] = {}
+    """The SHA-256 of each STEP.json. With any, plain transformers loads the weights but does not predict the same."""
     files: list[str] = []
 
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder that textward did not write."""
-    return read_versioned(folder / MANIFEST, Manifest, GUARD_FORMAT) if (folder / MANIFEST).exists() else None
+    return read_versioned(folder / MANIFEST, Manifest, STEPS_FORMAT) if (folder / MANIFEST).exists() else None
 
 
 def read_seen_rows(folder: Path) -> SeenRows:

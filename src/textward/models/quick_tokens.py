@@ -2,7 +2,6 @@
 
 from collections.abc import Sequence
 from itertools import chain
-from typing import Any
 
 from tokenizers import normalizers, pre_tokenizers
 
@@ -23,19 +22,19 @@ def quick_encoder(encoder: Encoder) -> Encoder:
         and isinstance(tokenizer.backend_tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
         and all(len(token.split()) == 1 for token in tokenizer.get_added_vocab())
     )
-    return _WordByWord(tokenizer, encoder.max_length) if by_word else encoder
+    return _WordByWord(encoder) if by_word else encoder
 
 
 class _WordByWord(Encoder):
     """Remembers the ids of each word. It gives no token types, which the networks don't read."""
 
-    def __init__(self, tokenizer: Any, max_length: int) -> None:
-        super().__init__(tokenizer, max_length)
+    def __init__(self, encoder: Encoder) -> None:
+        super().__init__(encoder.tokenizer, encoder.max_length, encoder.code)
         self._known: dict[str, list[int]] = {}
         [sample], [places] = self.located([("a",)])
         inside = (places[:, 0] == 0).nonzero()[0]
         self._opening, self._closing = sample.ids[: inside[0]], sample.ids[inside[-1] + 1 :]
-        self._room = max_length - len(self._opening) - len(self._closing)
+        self._room = self.max_length - len(self._opening) - len(self._closing)
 
     def encode(self, inputs: Sequence[Fields]) -> list[Tokens]:
         if any(len(fields) > 1 for fields in inputs):  # the tokenizer shares out the window

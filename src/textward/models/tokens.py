@@ -9,6 +9,7 @@ import torch
 from numpy.typing import NDArray
 
 from textward.text.edits import Fields
+from textward.text.synonym_code import SynonymCode
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CHARACTERS_PER_TOKEN = 32  # generous: this many for each token all but surely fill the window
@@ -21,11 +22,15 @@ class Tokens(NamedTuple):
 
 
 class Encoder:
-    """A Hugging Face tokenizer with a window, whose cost hardly grows with what lies beyond the window."""
+    """A Hugging Face tokenizer with a window, whose cost hardly grows with what lies beyond the window.
 
-    def __init__(self, tokenizer: Any, max_length: int) -> None:
+    With a `code`, tokens are those of the coded text, and offsets are still in the text as it was given.
+    """
+
+    def __init__(self, tokenizer: Any, max_length: int, code: SynonymCode | None = None) -> None:
         self.tokenizer = tokenizer
         self.max_length = max_length
+        self.code = code
         self._enough = max_length * _CHARACTERS_PER_TOKEN
         self._endless_word = re.compile(rf"(?<![^\W_])([^\W_]{{{self._enough // 4}}})[^\W_]+")
 
@@ -47,6 +52,9 @@ class Encoder:
         ]
         for fields, short, own in zip(inputs, shortened, places, strict=True):
             for field, text in enumerate(fields):
+                if self.code:
+                    inside = own[:, 0] == field
+                    own[inside, 1:] = self.code.original_spans(short[field], own[inside, 1:])
                 # Cutting the middle out of an enormous word moved all that follows it.
                 for cut in () if text.startswith(short[field]) else self._endless_word.finditer(text):
                     own[:, 1:][(own[:, :1] == field) & (own[:, 1:] >= cut.end(1))] += cut.end() - cut.end(1)
@@ -62,10 +70,10 @@ class Encoder:
         whole = tuple(map(len, fields))
         if not self.tokenizer.is_fast or self.tokenizer.truncation_side != "right":
             return whole
-        encoding = self._call([fields]).encodings[0]
-        if len(encoding.ids) < self.max_length:
+        [tokens], [places] = self.located([fields])
+        if len(tokens.ids) < self.max_length:
             return whole
-        ends = dict(zip(encoding.sequence_ids, (end for _, end in encoding.offsets), strict=True))
+        ends = {field: end for field, _, end in places.tolist()}
         return tuple(ends.get(field, 0) for field in range(len(fields)))
 
     def padded(self, batch: Sequence[Tokens], device: torch.device) -> dict[str, torch.Tensor]:
@@ -89,6 +97,8 @@ class Encoder:
 
     def _call(self, inputs: Sequence[Fields], **options: bool) -> Any:
         valid = [tuple(map(valid_text, fields)) for fields in inputs]
+        if self.code:
+            valid = [tuple(map(self.code.written, fields)) for fields in valid]
         texts = [fields[0] if len(fields) == 1 else fields for fields in valid]
         return self.tokenizer(
             texts, truncation=True, max_length=self.max_length, return_attention_mask=False, **options

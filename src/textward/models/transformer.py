@@ -16,7 +16,16 @@ from safetensors.torch import load_file, save_file
 from textward.models.classifier import Classifier, Screen, SpecialTokens
 from textward.models.devices import find_device
 from textward.models.engines import Engine, choose_engine, ordinary_engine
-from textward.models.folder import Manifest, Origin, read_manifest, read_seen_rows, writing_model_folder
+from textward.models.folder import (
+    MODEL_FORMAT,
+    STEPS_FORMAT,
+    Manifest,
+    Origin,
+    Step,
+    read_manifest,
+    read_seen_rows,
+    writing_model_folder,
+)
 from textward.models.gradients import gradients_of
 from textward.models.hub import load_pretrained, loading, quiet, window
 from textward.models.networks import WordNetwork
@@ -24,9 +33,11 @@ from textward.models.quick_tokens import quick_encoder
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
 from textward.models.slopes import Differentiate
+from textward.models.steps import digests, read_steps, write_steps
 from textward.models.tokens import Encoder
 from textward.storage import folder_path
 from textward.text.edits import Fields
+from textward.text.synonym_code import SynonymCode
 
 _PROJECTION = "code.safetensors"
 
@@ -46,6 +57,8 @@ class TransformerClassifier(Classifier):
         """If set, each answer's logits get `noise @ standard normal` added."""
         self.projection: torch.Tensor | None = None
         """From what the last layer reads to the code that a method trained. Only studies use it."""
+        self.synonym_code: SynonymCode | None = None
+        """If set, every text is read in it."""
         self.attachments: dict[str, str] = {}
         """Text files to save beside the weights, by name."""
         self.untrained = False
@@ -55,9 +68,13 @@ class TransformerClassifier(Classifier):
     def load(cls, name: str, new_classes: Sequence[str] | None = None) -> Self:
         """From the hub, a Hugging Face folder or a folder of ours, on the processor."""
         manifest = read_manifest(Path(name))
+        steps = read_steps(Path(name), manifest)
         model, tokenizer, untrained = load_pretrained(name, new_classes)
         loaded = cls(name, model, tokenizer, manifest.max_length if manifest else None)
         loaded.untrained = untrained
+        if "synonym_code" in steps:
+            with loading(name):
+                loaded.synonym_code = SynonymCode.from_json(steps["synonym_code"], loaded.special_tokens().every)
         if manifest:
             loaded.origin = Origin(**manifest.model_dump())
             loaded.rule = Rule(loaded.classes, manifest.thresholds)
@@ -69,8 +86,11 @@ class TransformerClassifier(Classifier):
         return loaded
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        steps = self._steps()
         manifest = Manifest(
             **self.origin.model_dump(),
+            format=STEPS_FORMAT if steps else MODEL_FORMAT,
+            prediction_steps=digests(steps),
             classes=list(self.classes),
             thresholds=self.rule.thresholds,
             max_length=self.max_length,
@@ -81,6 +101,7 @@ class TransformerClassifier(Classifier):
         with writing_model_folder(folder_path(folder), manifest, self.seen, overwrite) as draft, quiet():
             self.model.save_pretrained(draft)
             tokenizer.save_pretrained(draft)
+            write_steps(draft, steps)
             if self.projection is not None:
                 save_file({"weight": self.projection.contiguous()}, draft / _PROJECTION)
             for name, text in self.attachments.items():
@@ -88,7 +109,7 @@ class TransformerClassifier(Classifier):
 
     @property
     def encoder(self) -> Encoder:
-        return Encoder(self.tokenizer, self.max_length)
+        return Encoder(self.tokenizer, self.max_length, self.synonym_code)
 
     def score(self, inputs: Sequence[Fields]) -> Scores:
         return self._score(ordinary_engine(self.model, self.encoder), self.encoder, inputs)
@@ -103,6 +124,9 @@ class TransformerClassifier(Classifier):
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         return self.encoder.visible(fields)
+
+    def as_read(self, text: str) -> str:
+        return self.synonym_code.written(text) if self.synonym_code else text
 
     def special_tokens(self) -> SpecialTokens:
         unknown = self.tokenizer.unk_token or SpecialTokens().unknown
@@ -122,6 +146,7 @@ class TransformerClassifier(Classifier):
         rules |= {"truncation": self.tokenizer.truncation_side, "padding": None, "words": self.tokenizer.get_vocab()}
         noise = None if self.noise is None else self.noise.tolist()
         digest = hashlib.sha256(json.dumps([config, rules, noise], sort_keys=True, default=str).encode())
+        digest.update("".join(self._steps().values()).encode())
         for _, weights in sorted(self.model.state_dict().items()):
             digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
         return digest.hexdigest()
@@ -142,6 +167,10 @@ class TransformerClassifier(Classifier):
         if seed is not None:
             other._random = np.random.default_rng(seed)
         return other
+
+    def _steps(self) -> dict[Step, str]:
+        steps: dict[Step, SynonymCode | None] = {"synonym_code": self.synonym_code}
+        return {name: step.to_json() for name, step in steps.items() if step}
 
     def _score(self, engine: Engine, encoder: Encoder, inputs: Sequence[Fields]) -> Scores:
         logits = engine.outputs(encoder.encode(inputs), len(self.classes))

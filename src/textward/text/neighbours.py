@@ -1,5 +1,6 @@
 """The shipped table of each common word's nearest counter-fitted neighbours."""
 
+import gzip
 from functools import cache
 
 import numpy as np
@@ -9,6 +10,7 @@ from textward.text.tables import FOLDER
 MOST_NEIGHBOURS = 50
 LOWEST_COSINE = 0.5
 TABLE_FILE = FOLDER / "neighbours.npz"
+ORDER_FILE = FOLDER / "frequency_order.txt.gz"  # outside the tables' digest: no lexicon's answer depends on it
 
 
 class NeighbourTable:
@@ -33,3 +35,8 @@ class NeighbourTable:
 @cache
 def neighbour_table() -> NeighbourTable:
     return NeighbourTable()
+
+
+def words_by_frequency() -> list[str]:
+    """The table's words, the most frequent first."""
+    return gzip.decompress(ORDER_FILE.read_bytes()).decode().split()
