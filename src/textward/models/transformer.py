@@ -28,6 +28,7 @@ from textward.models.folder import (
 )
 from textward.models.gradients import gradients_of
 from textward.models.hub import load_pretrained, loading, quiet, window
+from textward.models.masking import MaskedEncoder, Masking
 from textward.models.networks import WordNetwork
 from textward.models.quick_tokens import quick_encoder
 from textward.models.rule import Rule, Thresholds
@@ -59,6 +60,8 @@ class TransformerClassifier(Classifier):
         """From what the last layer reads to the code that a method trained. Only studies use it."""
         self.synonym_code: SynonymCode | None = None
         """If set, every text is read in it."""
+        self.masking: Masking | None = None
+        """If set, the most salient tokens of every text are masked."""
         self.attachments: dict[str, str] = {}
         """Text files to save beside the weights, by name."""
         self.untrained = False
@@ -72,8 +75,10 @@ class TransformerClassifier(Classifier):
         model, tokenizer, untrained = load_pretrained(name, new_classes)
         loaded = cls(name, model, tokenizer, manifest.max_length if manifest else None)
         loaded.untrained = untrained
-        if "synonym_code" in steps:
-            with loading(name):
+        with loading(name):
+            if "masking" in steps:
+                loaded.masking = Masking.model_validate_json(steps["masking"])
+            if "synonym_code" in steps:
                 loaded.synonym_code = SynonymCode.from_json(steps["synonym_code"], loaded.special_tokens().every)
         if manifest:
             loaded.origin = Origin(**manifest.model_dump())
@@ -111,16 +116,26 @@ class TransformerClassifier(Classifier):
     def encoder(self) -> Encoder:
         return Encoder(self.tokenizer, self.max_length, self.synonym_code)
 
+    @property
+    def reader(self) -> Encoder:
+        """Gives the tokens that the weights answer on: `encoder`'s, with any masks."""
+        return MaskedEncoder(self.encoder, self.model, self.masking) if self.masking else self.encoder
+
     def score(self, inputs: Sequence[Fields]) -> Scores:
-        return self._score(ordinary_engine(self.model, self.encoder), self.encoder, inputs)
+        reader = self.reader
+        if self._votes and isinstance(reader, MaskedEncoder):
+            return self._answers(reader.voted(inputs, self._random))
+        return self._score(ordinary_engine(self.model, reader), reader, inputs)
 
     def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
-        chosen, tolerance = choose_engine(self.model, self.encoder, samples, precision, engine)
-        encoder = quick_encoder(self.encoder) if isinstance(self.model, WordNetwork) else self.encoder
+        if self._votes:
+            return super().screen(samples, precision, engine)
+        chosen, tolerance = choose_engine(self.model, self.reader, samples, precision, engine)
+        encoder = quick_encoder(self.encoder) if isinstance(self.model, WordNetwork) else self.reader
         return Screen(chosen.name, partial(self._score, chosen, encoder), tolerance, self.model.device.type)
 
     def gradient(self, precision: str) -> Differentiate | None:
-        return gradients_of(self.model, self.encoder, precision)
+        return gradients_of(self.model, self.reader, precision)
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         return self.encoder.visible(fields)
@@ -133,10 +148,10 @@ class TransformerClassifier(Classifier):
         return SpecialTokens(unknown, tuple(self.tokenizer.all_special_tokens))
 
     def noise_free(self) -> Classifier:
-        if self.noise is None:
+        if self.noise is None and not self._votes:
             return self
         steady = copy.copy(self)
-        steady.noise = None
+        steady.noise, steady.masking = None, self.masking and self.masking.steady()
         return steady
 
     def fingerprint(self) -> str:
@@ -168,12 +183,18 @@ class TransformerClassifier(Classifier):
             other._random = np.random.default_rng(seed)
         return other
 
+    @property
+    def _votes(self) -> bool:
+        return self.masking is not None and self.masking.inference == "sample"
+
     def _steps(self) -> dict[Step, str]:
-        steps: dict[Step, SynonymCode | None] = {"synonym_code": self.synonym_code}
+        steps: dict[Step, SynonymCode | Masking | None] = {"synonym_code": self.synonym_code, "masking": self.masking}
         return {name: step.to_json() for name, step in steps.items() if step}
 
     def _score(self, engine: Engine, encoder: Encoder, inputs: Sequence[Fields]) -> Scores:
-        logits = engine.outputs(encoder.encode(inputs), len(self.classes))
+        return self._answers(engine.outputs(encoder.encode(inputs), len(self.classes)))
+
+    def _answers(self, logits: Floats) -> Scores:
         if self.noise is not None:
             logits += self._random.standard_normal(logits.shape) @ self.noise.T
         return Scores.checked(logits, "logits")

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from textward.models.masking import MaskedEncoder
 from textward.models.scores import Floats
 from textward.models.tokens import Encoder, Tokens
 from textward.text.edits import Fields
@@ -20,7 +21,7 @@ class Aligned(NamedTuple):
     """Never empty: a text without tokens gets one of padding."""
     blank: bool
     own: NDArray[np.bool_]
-    """Whether each token comes from the text, and isn't a special one."""
+    """Whether each token comes from the text, and is neither a special one nor masked."""
     words: list[Word]
     """Those of each field, up to the last that the model reads."""
     firsts: NDArray[np.intp]
@@ -45,11 +46,13 @@ def _aligned(encoder: Encoder, fields: Fields, tokens: Tokens, places: NDArray[n
         tokens = Tokens((encoder.tokenizer.pad_token_id or 0,), None if tokens.types is None else (0,))
         places = np.array([[-1, 0, 0]])
     own = places[:, 0] >= 0
+    if isinstance(encoder, MaskedEncoder):  # the answer does not move with a word that is hidden
+        own &= ~encoder.masks_in(tokens)
     spans, words = [], []
     for field, text in enumerate(fields):
-        offsets = places[places[:, 0] == field, 1:].astype(np.int64)
-        spans.append(offsets + field * _FIELD_STEP)
-        words += _words_before(text, field, int(offsets.max(initial=0)))
+        inside = places[:, 0] == field
+        spans.append(places[inside & own, 1:].astype(np.int64) + field * _FIELD_STEP)
+        words += _words_before(text, field, int(places[inside, 1:].max(initial=0)))
     starts, ends = np.concatenate(spans).T
     firsts = ends.searchsorted([word.field * _FIELD_STEP + word.start for word in words], side="right")
     stops = starts.searchsorted([word.field * _FIELD_STEP + word.end for word in words])

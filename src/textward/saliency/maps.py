@@ -70,7 +70,7 @@ class Saliency:
         self._rule = classifier.rule
         if not isinstance(classifier, TransformerClassifier) or not classifier.tokenizer.is_fast:
             raise no_gradients(classifier.name)
-        self._encoder = classifier.encoder
+        self._encoder = classifier.reader
         try:
             with _own_modes():
                 self._network = _network(classifier, precision)
@@ -80,6 +80,11 @@ class Saliency:
             raise no_gradients(classifier.name) from error
         if literal_mean and not isinstance(self._network, Cnn | Lstm):
             raise InputError("The literal mean is for the CNN and LSTM: in a Transformer, a gradient's mean is zero.")
+        if classifier.masking:
+            _log.warning(
+                "This model masks its most salient words. Saliency holds those masks in place, so their words score 0. "
+                "Only occlusion lets the masks move."
+            )
         if isinstance(self._network, Opaque):
             _log.warning(
                 "%s has no rules for saliency, so relevance is gradient x input, and guided is the positive gradient.",
