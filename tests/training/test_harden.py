@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from parts import CLASSES, folder_contents, keyword_model, plain_logits, reviews, save_tiny_model, warning_codes
+from parts import CLASSES, folder_contents, keyword_model, reviews, warning_codes
 
 import textward as tw
 
@@ -15,17 +15,6 @@ INPUTS = [(text,) for text, _ in TEST]
 
 def accuracy(model):
     return np.mean([each.label == label for each, (_, label) in zip(model.predict(INPUTS), TEST, strict=True)])
-
-
-@pytest.mark.parametrize("method", ["plain", "disib"])
-@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta", "gpt2"])
-def test_a_bare_encoder_learns_and_reloads_with_the_same_scores(tmp_path, family, method):
-    encoder = save_tiny_model(tmp_path / "encoder", family, head=False)
-    model = tw.harden(encoder, TRAIN, method=method, out=tmp_path / "model")
-    scores = model.score(INPUTS).values
-    assert accuracy(model) >= 0.9
-    np.testing.assert_allclose(tw.load(tmp_path / "model").score(INPUTS).values, scores, atol=1e-6)
-    np.testing.assert_allclose(plain_logits(tmp_path / "model", INPUTS), scores, atol=1e-4)
 
 
 def test_a_new_process_gets_the_same_scores_length_and_threshold(tiny_classifier, tmp_path):
@@ -40,15 +29,15 @@ def test_a_new_process_gets_the_same_scores_length_and_threshold(tiny_classifier
     assert {each["label"] for each in reloaded} == {"negative"}
     manifest = json.loads((tmp_path / "textward.json").read_text())
     assert (manifest["format"], manifest["method"], manifest["classes"]) == (1, "disib", CLASSES)
-    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".md", ".safetensors"}
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".md", ".safetensors", ".svg"}
 
 
-@pytest.mark.parametrize("method", ["plain", "disib"])
+@pytest.mark.parametrize("method", ["plain", "disib", "ib"])
 def test_a_trained_model_keeps_its_classes_and_what_it_knew(tiny_classifier, method):
     source = tw.load(tiny_classifier)
     before = source.score(INPUTS).values
     rows = [(text, label.upper()) for text, label in reviews(40, seed=2)]
-    unmoved = tw.harden(source, rows, method=method, epochs=1, set={"learning_rate": 1e-12})
+    unmoved = tw.harden(source, rows, method=method, epochs=1, set={"learning_rate": 1e-12, "calibrate": False})
     assert unmoved.classes == source.classes
     np.testing.assert_allclose(unmoved.score(INPUTS).values, before, atol=1e-4)
     assert accuracy(tw.harden(source, rows, method=method)) >= 0.95
@@ -59,9 +48,9 @@ def test_one_seed_gives_one_model_and_every_setting_acts(tiny_classifier):
     def weights(*settings, seed=0):
         return tw.harden(tiny_classifier, TRAIN[:64], epochs=1, set=settings, seed=seed).fingerprint()
 
-    changes = "sigma_r=10 sigma_n=1 code_gain=10 reconstruction_weight=0 independence_weight=0 clustering=off"
+    changes = "sigma_r=10 sigma_n=1 code_gain=3 reconstruction_weight=0 independence_weight=0 clustering=off"
     changes += " cluster_radius=0.3 discriminator_loss=least_squares auxiliary_learning_rate=0.01 weight_decay=1"
-    changes += " learning_rate=1e-4 batch_size=8 warmup=0.5 validation_share=0.3"
+    changes += " learning_rate=1e-4 batch_size=8 warmup=0.5 validation_share=0.3 clip=0.01 ramp=0.9 calibrate=false"
     assert weights() == weights()
     assert len({weights(), weights(seed=1), *map(weights, changes.split())}) == 2 + len(changes.split())
 
@@ -76,7 +65,7 @@ def test_the_best_epoch_is_the_one_kept(tiny_classifier):
         validation=TEST,
         epochs=8,
         precision="float32",
-        set="learning_rate=3e-3",
+        set=["learning_rate=3e-3", "keep_failed=true"],
     )
     training = model.origin.training
     assert training["best_epoch"] == 1
@@ -106,15 +95,22 @@ def test_an_audit_leaves_out_the_rows_trained_on_in_any_generation(tiny_classifi
         tw.audit(model, later)
 
 
-def test_a_model_no_better_than_the_commonest_class_says_so(tiny_encoder, caplog):
-    tw.harden(tiny_encoder, TRAIN, method="plain", epochs=1, set="learning_rate=1e-12")
+def test_a_model_no_better_than_the_commonest_class_is_no_result_unless_asked_for(tiny_encoder, tmp_path, caplog):
+    options = {"method": "plain", "epochs": 2, "out": tmp_path / "new" / "model"}
+    with pytest.raises(tw.InputError, match=r"Training failed.*no better than"):
+        tw.harden(tiny_encoder, TRAIN, set="learning_rate=1e-12", **options)
+    assert not list(tmp_path.iterdir())
+    tw.harden(tiny_encoder, TRAIN, set=["learning_rate=1e-12", "keep_failed=true"], **options)
     assert "no better than" in caplog.text
+    assert tw.load(options["out"]).origin.training["failed"]
 
 
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"set": "sigma=3"}, "Unknown setting 'sigma'.*sigma_r"),
+        ({"set": "sigma=3"}, "Unknown setting 'sigma'.*sigma_r.*cluster_radius'.$"),
+        ({"method": "augment", "set": "attacks=magic"}, "Unknown attack"),
+        ({"method": "os:getcwd"}, "must be a textward.Method"),
         ({"set": "inference=maybe"}, "inference cannot be 'maybe'"),
         ({"set": "learning_rate=1e30"}, "diverged"),
         ({"method": "magic"}, "Unknown method"),

@@ -119,7 +119,7 @@ def test_a_network_is_audited_by_its_gradient_and_hardened_again(trained):
     assert run.summary.errors == 0
     assert run.summary.mean_queries > 1
     assert accuracy(tw.harden(trained, TRAIN, method="plain", epochs=1)) >= 0.9
-    unmoved = tw.harden(trained, TRAIN[:40], method="disib", epochs=1, set={"learning_rate": 1e-12})
+    unmoved = tw.harden(trained, TRAIN[:40], method="disib", epochs=1, set={"learning_rate": 1e-12, "calibrate": False})
     np.testing.assert_allclose(logits(unmoved, TEXTS), logits(trained, TEXTS), atol=1e-4)
 
 

@@ -1,5 +1,6 @@
 """Progress bars with the running figures, on standard error."""
 
+import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -8,7 +9,11 @@ from rich.console import Console
 from rich.progress import BarColumn, Progress, TaskProgressColumn, TextColumn, TimeRemainingColumn
 
 from textward.auditing.records import Record
-from textward.report.wording import percent
+from textward.report.wording import counted, percent
+from textward.text.display import printable
+
+_TIMED_SECONDS, _TIMED_SHARE = 10, 0.1
+_UNITS = (86400, "day"), (3600, "hour"), (60, "minute"), (1, "second")
 
 
 @contextmanager
@@ -26,19 +31,43 @@ def audit_progress(examples: int, show: bool | None) -> Iterator[Callable[[Recor
 
 @contextmanager
 def training_progress(method: str, show: bool | None) -> Iterator[Callable[[float, dict[str, float]], None]]:
-    with _bar(f"Training {method}", show) as update:
-        yield lambda done, figures: update(
-            done, f"validation accuracy {percent(figures['accuracy'])}" if figures else ""
-        )
+    estimate = _Estimate()
+    with _bar(f"Training {printable(method)}", show) as update:
+
+        def advance(done: float, figures: dict[str, float]) -> None:
+            update(done, f"validation accuracy {percent(figures['accuracy'])}" if figures else "", estimate.once(done))
+
+        yield advance
+
+
+class _Estimate:
+    """From the pace after the first step, which is slow, and which a resumed run doesn't take at the start."""
+
+    def __init__(self) -> None:
+        self._first: tuple[float, float] | None = None
+        self._given = False
+
+    def once(self, done: float) -> str:
+        self._first = self._first or (time.monotonic(), done)
+        seconds, share = time.monotonic() - self._first[0], done - self._first[1]
+        if self._given or share <= 0 or (seconds < _TIMED_SECONDS and share < _TIMED_SHARE):
+            return ""
+        self._given = True
+        return f"At this pace the training steps will take about {duration((1 - done) * seconds / share)} more."
+
+
+def duration(seconds: float) -> str:
+    size, unit = next((size, unit) for size, unit in _UNITS if seconds >= 2 * size or size == 1)
+    return counted(max(1, round(seconds / size)), unit)
 
 
 @contextmanager
-def _bar(title: str, show: bool | None) -> Iterator[Callable[[float, str], None]]:
+def _bar(title: str, show: bool | None) -> Iterator[Callable[..., None]]:
     """By default it shows only where someone is watching. In a log it is a line for every tenth of the work."""
-    console = Console(stderr=True, highlight=False)
+    console = Console(stderr=True, highlight=False, markup=False)
     watched = console.is_terminal or console.is_jupyter
     columns = (
-        TextColumn(title),
+        TextColumn(title.replace("{", "{{").replace("}", "}}"), markup=False),
         BarColumn(20),
         TaskProgressColumn(),
         TimeRemainingColumn(),
@@ -48,8 +77,10 @@ def _bar(title: str, show: bool | None) -> Iterator[Callable[[float, str], None]
     with Progress(*columns, console=console, disable=show is False or not watched, redirect_stdout=False) as bar:
         task = bar.add_task("", total=1)
 
-        def update(done: float, figures: str) -> None:
+        def update(done: float, figures: str, remark: str = "") -> None:
             nonlocal logged
+            if remark and (watched if show is None else show):
+                console.print(remark)
             bar.update(task, completed=done, description=figures)
             if show and not watched and int(done * 10) > logged:
                 logged = int(done * 10)

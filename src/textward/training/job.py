@@ -117,8 +117,10 @@ class Job:
         """All that the weights depend on."""
         return {
             "the model": self.source.fingerprint(),
-            "the data": [(Dataset(rows).fingerprint(), rows[0].label, rows[-1].label) for rows in (training, held)],
-            "the classes": list(dict.fromkeys(row.label for row in training + held)),
+            "the data": [
+                (Dataset(rows).fingerprint(), list(dict.fromkeys(row.label for row in rows)))
+                for rows in (training, held)
+            ],
             "the method": self.method.name,
             "the seed": self.seed,
             "the precision": self.precision,

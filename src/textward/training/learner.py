@@ -92,6 +92,7 @@ class Learner(nn.Module):
         """The model as it stands, without noise; or, to end with, as it was `kept`."""
         result, last_layer = copy.copy(self.setup.classifier), self.head.folded()
         result.noise, result.projection, result.untrained, result.seen = None, None, False, SeenRows()
+        result.masking = None
         if kept:
             self.backbone.load_state_dict(kept["backbone"])
             last_layer.load_state_dict(kept["last_layer"])

@@ -19,15 +19,15 @@ class Ascc(Perturbation):
         super().__init__(setup)
         if not setup.classifier.tokenizer.is_fast:
             raise setup.refusal("its tokenizer does not say which token is which word.")
-        self._substitutes = Substitutes(setup.classifier.encoder, load_lexicon(), "both", self.settings.substitutes)
-        self._substitutes.require_some([row.fields for row in setup.examples], setup.method)
+        self.substitutes = Substitutes(setup.classifier.encoder, load_lexicon(), "both", self.settings.substitutes)
+        self.substitutes.require_some([row.fields for row in setup.examples], setup.method)
         self._rate = self.settings.inner_learning_rate or (10 if isinstance(setup.backbone.model, WordNetwork) else 1)
 
     def teach(self, lesson: Lesson) -> None:
         batch, ids = lesson.batch, lesson.batch.inputs["input_ids"]
         logits = lesson.head.decoder(lesson.features())
         losses = {"classification": functional.cross_entropy(logits, batch.labels)}
-        places, choices, used = (part.to(ids.device) for part in self._substitutes.of(batch.texts, batch.inputs))
+        places, choices, used = (part.to(ids.device) for part in self.substitutes.of(batch.texts, batch.inputs))
         if len(choices):
             weights = self.worst_weights(lesson, logits.detach(), places, choices, used)
             words = _mixed(lesson.words(), places, weights, self.setup.backbone.words(choices))

@@ -1,0 +1,188 @@
+"""Every training method on MR with MiniLM: an equal search, a training and the audits; then DisIB's ablation.
+
+Several copies may run at once, each on one core. They share the work between them.
+"""
+
+import math
+import time
+from collections.abc import Iterator
+from functools import partial
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+from filelock import FileLock, Timeout
+from harness import MINILM, Results, arguments, headline
+
+import textward as tw
+from textward.training.methods import METHODS
+
+Settings = dict[str, Any]
+
+
+def values(key: str, *each: float) -> list[Settings]:
+    return [{key: value} for value in each]
+
+
+def lengths(method: str, *keys: str) -> list[Settings]:
+    """The paper's, and three and nine times those."""
+    paper = METHODS[method].settings()
+    return [{key: round(times * getattr(paper, key), 4) for key in keys} for times in (1, 3, 9)]
+
+
+SEARCHES = {
+    "plain": values("learning_rate", 5e-5, 1e-4, 2e-4),
+    "disib": values("sigma_r", 10, 30, 90),
+    "noise": values("sigma_r", 10, 30, 90),
+    "ib": values("beta", 0.01, 0.1, 1),
+    "freelb": lengths("freelb", "step_size"),
+    "fat": lengths("fat", "step_size"),
+    "tavat": lengths("tavat", "step_size", "radius"),
+    "infobert": lengths("infobert", "step_size"),
+    "augment": values("share", 0.1, 0.2, 0.4),
+    "disib+freelb": lengths("disib+freelb", "step_size", "radius"),
+    "ib+freelb": lengths("ib+freelb", "step_size", "radius"),
+    "dtrl": values("share", 0.1, 0.2, 0.4),
+    "ascc": values("divergence_weight", 1, 4, 16),
+    "freelb++": lengths("freelb++", "step_size"),
+    "sem": values("distance", 0.15, 0.3, 0.5),
+    "rsmi": values("masks", 1, 2, 4),
+}
+ABLATIONS: dict[str, Settings] = {
+    "no reconstructor": {"reconstructor": False},
+    "no discriminator": {"discriminator": False},
+    "no second line": {"second_line": "off"},
+    "no clustering": {"clustering": "off"},
+    "shared trunk": {"second_line": "shared"},
+}
+SWEEP = [*values("sigma_r", 3, 270), *values("sigma_n", 0.5, 50)]
+PAPER_ATTACKS = ("textfooler", "textbugger", "deepwordbug", "pwws")
+SHORT_TRAINING = {"epochs": 1, "batch_size": 32, "learning_rate": 1e-4}
+SEARCH_ROWS, SEARCH_TEXTS, STOCK_TEXTS, RSMI_STOCK_TEXTS = 1700, 100, 150, 40
+ACCURACY_AT_STAKE = 0.03
+
+
+class Study:
+    def __init__(self, data: Path, work: Path, results: Results) -> None:
+        self.work, self.results = work, results
+        self.train, self.validation, self.test = (
+            tw.read(data / "mr" / f"{split}.jsonl.gz") for split in ("train", "validation", "test")
+        )
+
+    def lock(self, name: str, wait: bool = True) -> FileLock:
+        return FileLock(self.work / f"{name}.lock", timeout=-1 if wait else 0)
+
+    def start(self) -> Path:
+        """What every method starts from: the encoder after one epoch of `plain`."""
+        with self.lock("start"):
+            return self.trained("start", "plain", {"epochs": 1}, MINILM)
+
+    def harden(self, start: Any, method: str, settings: Settings, rows: Any, validation: Any) -> Any:
+        """As in the papers: scores are not calibrated, and a random model stays random."""
+        noisy = {"inference": "sample"} if "inference" in METHODS[method].settings.model_fields else {}
+        options = {"calibrate": False, "keep_failed": True} | noisy | settings
+        return tw.harden(start, rows, validation=validation, method=method, set=options)
+
+    def trained(self, name: str, method: str, settings: Settings, start: Any) -> Path:
+        folder = self.work / name / "model"
+        if not (folder / "textward.json").exists():
+            began = time.process_time()
+            model = self.harden(start, method, settings, self.train, self.validation)
+            seconds = time.process_time() - began
+            answers = model.noise_free().predict([row.text for row in self.test])
+            right = np.mean([answer.label == row.label for answer, row in zip(answers, self.test, strict=True)])
+            figures = {"core_seconds": seconds, "test_accuracy": right, "test_rows": len(self.test)}
+            figures |= {key: model.origin.training[key] for key in ("validation", "failed")}
+            self.results.store(f"{name}: training", figures | {"settings": settings})
+            model.save(folder)
+        return folder
+
+    def tried(self, method: str, settings: Settings) -> dict[str, Any]:
+        def measure() -> dict[str, Any]:
+            rows = self.train[:: len(self.train) // SEARCH_ROWS]
+            model = self.harden(self.start(), method, SHORT_TRAINING | settings, rows, self.validation[::2])
+            run = tw.audit(model, self.validation, effort="quick", examples=SEARCH_TEXTS)
+            figures = {"accuracy": model.origin.training["validation"]["accuracy"]} | resistance(run)
+            if method == "disib":
+                stock = tw.audit(model, self.validation, attacks="deepwordbug", limits="stock", examples=STOCK_TEXTS)
+                figures["stock deepwordbug"] = stock.summary.accuracy_under_attack
+            return figures | {"under_attack": run.summary.accuracy_under_attack}
+
+        return self.results.measure(f"{method}: search {settings}", measure)
+
+    def chosen(self, method: str) -> Settings:
+        """The value that takes the most words to fool, of those that keep the clean accuracy."""
+        with self.lock(f"{method} search"):
+            tries = [(self.tried(method, settings), settings) for settings in SEARCHES[method]]
+        best = max(figures["accuracy"] for figures, _ in tries)
+        sound = [each for each in tries if each[0]["accuracy"] >= best - ACCURACY_AT_STAKE]
+        return SHORT_TRAINING | max(sound, key=lambda each: each[0]["words_to_fool"])[1]
+
+    def audit(self, name: str, title: str, model: Any, **options: Any) -> None:
+        def measure() -> dict[str, Any]:
+            run = tw.audit(model, self.test, out=self.work / name / title, **options)
+            return headline(run.summary.model_dump()) | ({} if options else resistance(run))
+
+        self.results.measure(f"{name}: {title}", measure)
+
+    def stock(self, name: str, model: Any, attacks: tuple[str, ...] = PAPER_ATTACKS) -> None:
+        examples = RSMI_STOCK_TEXTS if name == "rsmi" else STOCK_TEXTS
+        for attack in attacks:
+            self.audit(name, f"stock {attack}", model, attacks=attack, limits="stock", examples=examples)
+
+    def row(self, name: str, method: str, settings: Settings, start: Any) -> None:
+        folder = self.trained(name, method, settings, start)
+        self.audit(name, "auto", folder)
+        self.stock(name, folder)
+
+    def method(self, method: str) -> None:
+        self.row(method, method, self.chosen(method), self.start())
+
+    def ablation(self, name: str) -> None:
+        self.row(name, "disib", self.chosen("disib") | ABLATIONS[name], self.start())
+
+    def sweep(self) -> None:
+        for settings in SWEEP:
+            self.tried("disib", settings)
+
+    def tasks(self) -> Iterator[tuple[str, Any]]:
+        yield from ((method, partial(self.method, method)) for method in SEARCHES)
+        yield from ((name, partial(self.ablation, name)) for name in ABLATIONS)
+        yield "sweep", self.sweep
+
+
+def words_to_fool(run: tw.Run) -> list[int]:
+    """0 for a text that is wrong already; for a survivor, one more than may change."""
+    cap = run.settings.max_changed
+    return [
+        max(1, math.floor(cap * len(record.text.split()))) + 1
+        if record.outcome == "survived"
+        else len(record.edits or ())
+        for record in run.records
+    ]
+
+
+def resistance(run: tw.Run) -> dict[str, float]:
+    """Nearly every text falls in the end, so these tell models apart better than the final accuracy does."""
+    words = np.array(words_to_fool(run))
+    return {"words_to_fool": words.mean(), "after_one_word": (words > 1).mean()}
+
+
+def main() -> None:
+    parser = arguments(__doc__)
+    parser.add_argument("work", type=Path, help="a folder for the models and runs")
+    parser.add_argument("only", nargs="*", help="names of methods, ablations or other tasks; by default all")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    study = Study(options.data, options.work, Results("methods", options.fresh))
+    tasks = dict(study.tasks())
+    for name in options.only or tasks:
+        try:
+            with study.lock(name, wait=False):
+                tasks[name]()
+        except Timeout:
+            continue  # another copy has it
+
+
+if __name__ == "__main__":
+    main()
