@@ -25,6 +25,7 @@ from textward.data.reading import Source, read
 from textward.data.sampling import draw_sample
 from textward.errors import InputError
 from textward.models.classifier import Classifier
+from textward.models.proofs import Certifier
 from textward.models.rule import Thresholds
 from textward.options import check_precision, several, whole_number
 from textward.storage import folder_path
@@ -172,7 +173,18 @@ def audit(
         sources_fingerprint=choice.sources_fingerprint(dataset.examples),
     )
     notices = [noise_notice(chosen_limits.published)] if is_random else []
-    return carried_out(Audit(plan, sample, settings, population, load_aids(aids, device), notices), path, progress)
+    # The papers' attacks go beyond the synonyms that fit, so under their limits a certificate would mislead.
+    certifier = None if chosen_limits.published else _certifier(loaded)
+    work = Audit(plan, sample, settings, population, load_aids(aids, device), notices, certifier)
+    return carried_out(work, path, progress)
+
+
+def _certifier(classifier: Classifier) -> Certifier | None:
+    if classifier.guard or not classifier.savable:
+        return None
+    from textward.models.certificates import certifier_of  # auditing a function must not import torch
+
+    return certifier_of(classifier)
 
 
 def _sample(

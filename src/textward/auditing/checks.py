@@ -58,14 +58,7 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
         if noted[code] > share * len(attacked) or (code == "few_candidates" and untried > 0.1 * len(attacked)):
             count = max(noted[code], untried) if code == "few_candidates" else noted[code]
             yield Notice(code=code, message=message.format(count=f"{count} of {len(attacked)}"))
-    if spent := sum(record.stopped == "budget" for record in records):
-        message = f"The search ran out of queries on {spent} of the surviving texts. More queries might fool the model."
-        yield Notice(code="budget_spent", message=message)
-    if noted["budget_spent"]:
-        message = (
-            f"The figures apart may be too high: their attacks ran out of queries on {noted['budget_spent']} texts."
-        )
-        yield Notice(code="budget_spent", message=message)
+    yield from _budget_spent(sum(record.stopped == "budget" for record in records), noted["budget_spent"])
     if lacking := noted["no_original"]:
         message = (
             f"{lacking} of the {len(records)} texts come without an original. They count in the accuracy on replayed "
@@ -96,6 +89,18 @@ def noise_notice(published: bool) -> Notice:
         else "It was audited with the noise off, which is its average answer."
     )
     return Notice(code="random_model", message=f"The model adds noise to its scores. {how}")
+
+
+def _budget_spent(survivors: int, apart: int) -> Iterator[Notice]:
+    sentences = []
+    if survivors:
+        sentences.append(
+            f"The search ran out of queries on {survivors} of the surviving texts. More queries might fool the model."
+        )
+    if apart:
+        sentences.append(f"The figures apart may be too high: their attacks ran out of queries on {apart} texts.")
+    if sentences:
+        yield Notice(code="budget_spent", message=" ".join(sentences))
 
 
 def _label_order(records: Sequence[Record]) -> Iterator[Notice]:

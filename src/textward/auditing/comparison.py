@@ -6,6 +6,7 @@ from textward.auditing.detection import sample_detection
 from textward.auditing.records import ComparedRun, Comparison, Difference, Record, Run
 from textward.auditing.statistics import independent_weights, paired_difference, record_weights
 from textward.auditing.summary import (
+    certified_accuracy,
     class_figures,
     figures_apart,
     fooled_unflagged,
@@ -70,6 +71,7 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
             warnings=run.summary.warnings,
             skipped_stages=[stage.stage for stage in run.summary.stages if stage.skipped and stage.stage],
             held_out=figures_apart(records, first.population).get("held-out"),
+            certified_accuracy=certified_accuracy(own, weights),
             evaluation=run.summary.evaluation,
             guard=run.settings.guard,
             detection=sample_detection(own, weights),

@@ -30,7 +30,10 @@ class Driver:
         if self._oracle.goal.unflagged != unflagged:
             self._oracle.goal = replace(self._oracle.goal, unflagged=unflagged)
             self._subject.tried = {(): self._subject.score}
+            earlier = self.verifier
             self._forget()
+            # These are facts about the model, whatever the goal.
+            self.verifier.saw_noise, self.verifier.saw_tie = earlier.saw_noise, earlier.saw_tie
 
     def _forget(self) -> None:
         self.scorer = Scorer(self._oracle, self._subject, self._plan.tolerance)

@@ -86,6 +86,8 @@ class Record(Frozen):
     """In a replay: the outcome against the model that the text was made for."""
     original_row: int | None = None
     """In the replay of a file: the first row with this original, as several attacks may share one."""
+    certified: bool | None = None
+    """Whether it is right and proved safe from all the audit's synonym swaps; None if the model gives no proofs."""
 
     @property
     def has_original(self) -> bool:
@@ -179,6 +181,8 @@ class Summary(Figures):
     """For the held-out synonyms alone ("held-out"), and for sentence-level attacks that ran beside others."""
     proven: int = 0
     """Survivors for which every text of the edit space was tried in float32."""
+    certified_accuracy: float | None = None
+    """The share that is right and that no combination of the audit's synonym swaps can fool. Other edits may."""
     detection: Detection | None = None
     fooled_unflagged: float | None = None
     """With a detector: the share of the attacked examples that were fooled by a text that it didn't flag."""
@@ -314,6 +318,7 @@ class ComparedRun(Frozen):
     """Those of a cascade that need what this model doesn't give."""
     held_out: Figures | None = None
     """Under the held-out synonyms alone."""
+    certified_accuracy: float | None = None
     evaluation: Evaluation = "direct"
     guard: str | None = None
     detection: Detection | None = None

@@ -11,6 +11,7 @@ from typing import Any
 import numpy as np
 
 from textward.attacks.requests import Aid
+from textward.auditing.certification import is_certified
 from textward.auditing.checks import self_checks
 from textward.auditing.folder import RunFolder
 from textward.auditing.plan import Plan
@@ -22,6 +23,7 @@ from textward.auditing.trial import Trial
 from textward.data.dataset import Example
 from textward.errors import InputError
 from textward.models.classifier import Classifier
+from textward.models.proofs import Certifier
 
 _RECHECKED_RECORDS = 200
 _SAME_PROBABILITY = 1e-3
@@ -46,6 +48,10 @@ class Work(ABC):
 
     @abstractmethod
     def __len__(self) -> int: ...
+
+    def _completed(self, records: list[Record]) -> list[Record]:
+        """With what is added to all of them at the end, those of an earlier session included."""
+        return records
 
     def run(self, folder: RunFolder | None, report_progress: Callable[[Record], None]) -> Run:
         earlier, records = folder.earlier(self.settings) if folder else (None, [])
@@ -85,6 +91,7 @@ class Work(ABC):
         records.sort(key=lambda record: record.row)
         if any("random_model" in record.notes for record in records):  # on other texts it may have gone unnoticed
             records = [r.model_copy(update={"stopped": "exhausted"}) if r.stopped == "proven" else r for r in records]
+        records = self._completed(records)
         summary = self._summary(records, info.seconds, [*self_checks(records, self.population, self.classifier.seen)])
         if folder:
             folder.write_records(records)
@@ -108,6 +115,7 @@ class Audit(Work):
     population: Population
     aids: Mapping[Aid, Callable[[Sequence[Any]], Any]]
     notices: Sequence[Notice] = ()
+    certifier: Certifier | None = None
 
     def __post_init__(self) -> None:
         self.classifier = self.plan.classifier
@@ -133,6 +141,11 @@ class Audit(Work):
         )
         trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
         return engine, run_in_lockstep(trials, services)
+
+    def _completed(self, records: list[Record]) -> list[Record]:
+        if not (certifier := self.certifier):
+            return records
+        return [each.model_copy(update={"certified": is_certified(certifier, self.plan, each)}) for each in records]
 
     def _summary(self, records: list[Record], seconds: float, warnings: list[Notice]) -> Summary:
         stages = stage_figures(self.plan, records, self.population)

@@ -33,6 +33,7 @@ def summarise(
         stages=stages,
         apart=figures_apart(records, population),
         proven=sum(record.stopped == "proven" for record in records),
+        certified_accuracy=certified_accuracy(records, weights),
         warnings=warnings,
         evaluation=evaluation,
         detection=sample_detection(records, weights, other_clean),
@@ -43,6 +44,12 @@ def summarise(
             for name in sorted(dict(attacks.most_common(_MOST_ATTACKS)))
         },
     )
+
+
+def certified_accuracy(records: Sequence[Record], weights: Sequence[float]) -> float | None:
+    if any(record.certified is None for record in records):
+        return None
+    return weighted_mean([bool(record.certified) for record in records], weights)
 
 
 def fooled_unflagged(records: Sequence[Record], weights: Sequence[float]) -> float | None:

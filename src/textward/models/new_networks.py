@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import torch
 import transformers
-from tokenizers import Tokenizer, models, normalizers, pre_tokenizers, processors
+from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizers, processors
 from torch import Tensor
 
 from textward.errors import InputError
@@ -19,7 +19,7 @@ from textward.text.synonym_files import read_word_vectors
 
 _COMMON_WORDS = 50_000
 _MOST_WORDS = 100_000
-_SPECIAL = {"pad_token": "[PAD]", "unk_token": "[UNK]", "sep_token": "[SEP]"}
+SPECIAL_TOKENS = {"pad_token": "[PAD]", "unk_token": "[UNK]", "sep_token": "[SEP]"}
 _SPREAD = 0.5
 
 
@@ -76,14 +76,20 @@ def file_vocabulary(path: Path, texts: Iterable[str]) -> Vocabulary:
     words, vectors = read_word_vectors(path, wanted)
     if used.isdisjoint(words):
         raise InputError(f"The vectors file {path} has none of the data's words.")
-    ids = {word: index for index, word in enumerate([*_SPECIAL.values(), *words])}
-    backend = Tokenizer(models.WordLevel(ids, _SPECIAL["unk_token"]))
-    backend.normalizer, backend.pre_tokenizer = normaliser, splitter
-    end = _SPECIAL["sep_token"]
-    backend.post_processor = processors.TemplateProcessing(f"$A {end}", f"$A {end} $B {end}", [(end, ids[end])])
-    tokenizer = transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **_SPECIAL)
     table = _standardised(torch.from_numpy(vectors))
-    return Vocabulary(path.name, tokenizer, torch.cat([table.new_zeros(len(_SPECIAL), table.shape[1]), table]))
+    special = table.new_zeros(len(SPECIAL_TOKENS), table.shape[1])
+    return Vocabulary(path.name, word_tokenizer(words, normaliser), torch.cat([special, table]))
+
+
+def word_tokenizer(words: Iterable[str], normaliser: Any, joined: Sequence[AddedToken] = ()) -> Any:
+    """The special tokens, then `words`. It splits at spaces and punctuation, except within those that are `joined`."""
+    ids = {word: index for index, word in enumerate([*SPECIAL_TOKENS.values(), *words])}
+    backend = Tokenizer(models.WordLevel(ids, SPECIAL_TOKENS["unk_token"]))
+    backend.normalizer, backend.pre_tokenizer = normaliser, pre_tokenizers.BertPreTokenizer()
+    backend.add_tokens(list(joined))
+    end = SPECIAL_TOKENS["sep_token"]
+    backend.post_processor = processors.TemplateProcessing(f"$A {end}", f"$A {end} $B {end}", [(end, ids[end])])
+    return transformers.PreTrainedTokenizerFast(tokenizer_object=backend, **SPECIAL_TOKENS)
 
 
 def _standardised(vectors: Tensor) -> Tensor:

@@ -30,6 +30,7 @@ def audit_summary(run: Run) -> RenderableType:
         [_line(wording.finding(run), "bold"), _line(" ".join(wording.particulars(run)))],
         [_line(evaluation.evaluation_sentence(run))],
         [_classes(run)],
+        [_line(sentence) for sentence in wording.certificate(run)],
         _successes(run),
         _detection(run),
         _stages(run),
@@ -50,6 +51,7 @@ def comparison_summary(comparison: Comparison) -> RenderableType:
     if detected := [(run.run, *detection_cells(run)) for run in comparison.runs if run.detection]:
         lines += [table(("Detector of", *DETECTION_HEADERS), detected), _line("")]
     lines.append(_line(" ".join(comparison_caveats(comparison))))
+    lines += map(_line, wording.compared_certificates(comparison))
     for run in comparison.runs:
         lines += _warnings(run.warnings, f"{run.run}: ")
     return Group(*lines, *(_line(f"{run.run}: {verdict(run)}", "bold") for run in comparison.runs[1:]))

@@ -1,6 +1,6 @@
 """Results in plain sentences, shared by the pages and the terminal."""
 
-from textward.auditing.records import Interval, ReplaySource, Run, Settings, Summary
+from textward.auditing.records import Comparison, Interval, ReplaySource, Run, Settings, Summary
 from textward.report.limits import by_words, only_sentences
 from textward.report.names import class_name, series, short_name
 from textward.report.stages import skipped
@@ -105,6 +105,29 @@ def particulars(run: Run) -> list[str]:
         ]
         sentences += [f"Sentence-level attacks are counted apart: {series(alone, limit=100)}."] if alone else []
     return sentences
+
+
+def certificate(run: Run) -> list[str]:
+    """The certified accuracy and all that it covers, if there is one."""
+    if (share := run.summary.certified_accuracy) is None:
+        return []
+    return [f"Certified accuracy is {percent(share)}: {_certified(run.settings.target)}"]
+
+
+def compared_certificates(comparison: Comparison) -> list[str]:
+    shares = [run.certified_accuracy for run in comparison.runs]
+    if all(share is None for share in shares):
+        return []
+    return [f"Certified accuracy is {', then '.join(map(percent, shares))}: {_certified(comparison.target)}"]
+
+
+def _certified(target: str | None) -> str:
+    harm = "change the answer" if target is None else f"make the answer {class_name(target)}"
+    return (
+        "that share is classified rightly with a proof that no combination of this audit's synonym swaps, in any "
+        f"number of words, can {harm}; it says nothing of typing errors, look-alikes or other edits, so it can "
+        "exceed accuracy under attack."
+    )
 
 
 def weakest_class(summary: Summary) -> str | None:
