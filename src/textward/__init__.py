@@ -8,6 +8,8 @@ from textward.api.guarding import guard
 from textward.api.hardening import harden
 from textward.api.listing import available
 from textward.api.loading import load
+from textward.api.studying import study
+from textward.api.sweeping import sweep
 from textward.auditing.records import Comparison, Record, Run
 from textward.data.dataset import Dataset
 from textward.data.reading import read
@@ -15,12 +17,15 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier, Prediction
 from textward.models.scores import Scores
 from textward.models.wrapping import wrap
+from textward.report.sweep_results import Sweep
 from textward.saliency.explanation import Explanation
+from textward.saliency.study import Study
 from textward.training.methods import Method
 from textward.training.settings import TrainingSettings
 
 __all__ = [
     "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Method", "Prediction", "Record", "Run",
-    "Scores", "TrainingSettings",
-    "audit", "available", "compare", "demo", "explain", "guard", "harden", "load", "load_run", "read", "wrap",
+    "Scores", "Study", "Sweep", "TrainingSettings",
+    "audit", "available", "compare", "demo", "explain", "guard", "harden", "load", "load_run", "read",
+    "study", "sweep", "wrap",
 ]  # fmt: skip

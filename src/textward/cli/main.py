@@ -15,6 +15,8 @@ from textward.cli.guard import guard
 from textward.cli.harden import harden
 from textward.cli.listing import listing
 from textward.cli.predict import predict
+from textward.cli.study import study
+from textward.cli.sweep import sweep
 from textward.errors import InputError
 from textward.text.display import printable
 
@@ -24,7 +26,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, audit, harden, guard, predict, explain, compare, data):
+for command in (demo, audit, harden, guard, predict, explain, compare, study, sweep, data):
     app.command()(command)
 app.command("list")(listing)
 
