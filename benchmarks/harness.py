@@ -35,15 +35,15 @@ class Results:
             sys.exit(f"{self._path} is from another machine or other versions. Start again with --fresh.")
 
     def __contains__(self, key: str) -> bool:
+        if key not in self._entries and self._entries:
+            self._entries = json.loads(self._path.read_text())  # another process may have measured it
         return key in self._entries
 
     def __getitem__(self, key: str) -> Any:
         return self._entries[key]
 
     def measure(self, key: str, measurement: Callable[[], Any]) -> Any:
-        if key not in self._entries and self._entries:
-            self._entries = json.loads(self._path.read_text())  # another process may have measured it
-        if key not in self._entries:
+        if key not in self:
             self.store(key, measurement())
         return self._entries[key]
 

@@ -51,14 +51,15 @@ SEARCHES = {
 ABLATIONS: dict[str, Settings] = {
     "no reconstructor": {"reconstructor": False},
     "no discriminator": {"discriminator": False},
-    "no second line": {"second_line": "off"},
     "no clustering": {"clustering": "off"},
     "shared trunk": {"second_line": "shared"},
 }
 SWEEP = [*values("sigma_r", 3, 270), *values("sigma_n", 0.5, 50)]
-PAPER_ATTACKS = ("textfooler", "textbugger", "deepwordbug", "pwws")
+READINGS: list[Settings] = [{"clustering": "both"}, {"discriminator_loss": "least_squares"}, {"code_gain": 1}]
+PAPER_ATTACKS = ("textfooler", "deepwordbug", "pwws")
 SHORT_TRAINING = {"epochs": 1, "batch_size": 32, "learning_rate": 1e-4}
-SEARCH_ROWS, SEARCH_TEXTS, STOCK_TEXTS, RSMI_STOCK_TEXTS = 1700, 100, 150, 40
+SEARCH_ROWS, SEARCH_TEXTS, STOCK_TEXTS, ABLATION_TEXTS = 1700, 100, 150, 400
+RSMI_TEXTS, RSMI_STOCK_TEXTS = 100, 30  # its answers cost 7 and 50 times as much
 ACCURACY_AT_STAKE = 0.03
 
 
@@ -97,58 +98,106 @@ class Study:
             model.save(folder)
         return folder
 
-    def tried(self, method: str, settings: Settings) -> dict[str, Any]:
-        def measure() -> dict[str, Any]:
-            rows = self.train[:: len(self.train) // SEARCH_ROWS]
-            model = self.harden(self.start(), method, SHORT_TRAINING | settings, rows, self.validation[::2])
-            run = tw.audit(model, self.validation, effort="quick", examples=SEARCH_TEXTS)
-            figures = {"accuracy": model.origin.training["validation"]["accuracy"]} | resistance(run)
-            if method == "disib":
-                stock = tw.audit(model, self.validation, attacks="deepwordbug", limits="stock", examples=STOCK_TEXTS)
-                figures["stock deepwordbug"] = stock.summary.accuracy_under_attack
-            return figures | {"under_attack": run.summary.accuracy_under_attack}
+    def briefly_trained(self, method: str, settings: Settings) -> Any:
+        rows = self.train[:: len(self.train) // SEARCH_ROWS]
+        return self.harden(self.start(), method, SHORT_TRAINING | settings, rows, self.validation[::2])
 
-        return self.results.measure(f"{method}: search {settings}", measure)
+    def trial(self, model: Any, *, audited: bool = True) -> dict[str, Any]:
+        figures = {"accuracy": model.origin.training["validation"]["accuracy"]}
+        if model.origin.method == "disib":
+            stock = tw.audit(model, self.validation, attacks="deepwordbug", limits="stock", examples=STOCK_TEXTS)
+            figures["stock deepwordbug"] = stock.summary.accuracy_under_attack
+        if audited:
+            run = tw.audit(model, self.validation, effort="quick", examples=SEARCH_TEXTS)
+            figures |= resistance(run) | {"under_attack": run.summary.accuracy_under_attack}
+        return figures
 
     def chosen(self, method: str) -> Settings:
         """The value that takes the most words to fool, of those that keep the clean accuracy."""
+        keys = {f"{method}: search {settings}": settings for settings in SEARCHES[method]}
         with self.lock(f"{method} search"):
-            tries = [(self.tried(method, settings), settings) for settings in SEARCHES[method]]
-        best = max(figures["accuracy"] for figures, _ in tries)
-        sound = [each for each in tries if each[0]["accuracy"] >= best - ACCURACY_AT_STAKE]
-        return SHORT_TRAINING | max(sound, key=lambda each: each[0]["words_to_fool"])[1]
+            models = {key: self.briefly_trained(method, keys[key]) for key in keys if key not in self.results}
+            accuracies = {
+                key: (models[key].origin.training["validation"] if key in models else self.results[key])["accuracy"]
+                for key in keys
+            }
+            sound = [key for key in keys if accuracies[key] >= max(accuracies.values()) - ACCURACY_AT_STAKE]
+            for key, model in models.items():
+                self.results.store(key, self.trial(model, audited=key in sound and len(sound) > 1))
+        return SHORT_TRAINING | keys[max(sound, key=lambda key: self.results[key].get("words_to_fool", 0))]
 
     def audit(self, name: str, title: str, model: Any, **options: Any) -> None:
         def measure() -> dict[str, Any]:
             run = tw.audit(model, self.test, out=self.work / name / title, **options)
-            return headline(run.summary.model_dump()) | ({} if options else resistance(run))
+            return headline(run.summary.model_dump()) | (resistance(run) if title == "auto" else {})
 
         self.results.measure(f"{name}: {title}", measure)
 
-    def stock(self, name: str, model: Any, attacks: tuple[str, ...] = PAPER_ATTACKS) -> None:
-        examples = RSMI_STOCK_TEXTS if name == "rsmi" else STOCK_TEXTS
-        for attack in attacks:
-            self.audit(name, f"stock {attack}", model, attacks=attack, limits="stock", examples=examples)
-
     def row(self, name: str, method: str, settings: Settings, start: Any) -> None:
-        folder = self.trained(name, method, settings, start)
-        self.audit(name, "auto", folder)
-        self.stock(name, folder)
+        folder, slow = self.trained(name, method, settings, start), name == "rsmi"
+        self.audit(name, "auto", folder, examples=RSMI_TEXTS if slow else None)
+        for attack in () if name in ABLATIONS else PAPER_ATTACKS:
+            examples = RSMI_STOCK_TEXTS if slow else STOCK_TEXTS
+            self.audit(name, f"stock {attack}", folder, attacks=attack, limits="stock", examples=examples)
 
     def method(self, method: str) -> None:
         self.row(method, method, self.chosen(method), self.start())
 
     def ablation(self, name: str) -> None:
         self.row(name, "disib", self.chosen("disib") | ABLATIONS[name], self.start())
+        self.typing_errors(name, "as trained", self.model(name))
+
+    def longer(self) -> None:
+        """As a user gets it: every default, from the bare encoder."""
+        self.row("disib, 4 epochs", "disib", {}, MINILM)
+        self.typing_errors("disib, 4 epochs", "as trained", self.model("disib, 4 epochs"))
+        self.typing_errors("disib, 4 epochs", "noise off", self.model("disib, 4 epochs").noise_free())
+
+    def model(self, name: str) -> Any:
+        return tw.load(self.work / name / "model")
+
+    def typing_errors(self, name: str, form: str, model: Any) -> None:
+        """The cheapest of the paper's attacks, on more texts."""
+        self.audit(name, f"deepwordbug, {form}", model, attacks="deepwordbug", limits="stock", examples=ABLATION_TEXTS)
+
+    def controls(self) -> None:
+        """Which of DisIB's gain under the paper's protocol needs no training at all."""
+        for name in ("plain", "noise", "disib"):
+            with self.lock(name):
+                self.method(name)
+            self.typing_errors(name, "as trained", self.model(name))
+        disib, noisy, scaled = self.model("disib"), self.model("plain"), self.model("plain")
+        self.typing_errors("disib", "noise off", disib.noise_free())
+        noisy.noise = disib.noise * self.median_margin(noisy) / self.median_margin(disib)
+        self.typing_errors("plain", "with DisIB's noise", noisy)
+        for weights in scaled.model.classifier.parameters():
+            weights.data *= 100
+        self.typing_errors("plain", "logits x100", scaled)
+        spread = float(np.linalg.norm(disib.noise[1] - disib.noise[0]))
+        margins = {name: self.median_margin(self.model(name)) for name in ("plain", "disib")}
+        self.results.store("margins", margins | {"disib's noise": spread})
+
+    def median_margin(self, model: Any) -> float:
+        logits = model.noise_free().score([row.fields for row in self.validation[::4]]).logits()
+        return float(np.median(np.ptp(logits, axis=1)))
 
     def sweep(self) -> None:
-        for settings in SWEEP:
-            self.tried("disib", settings)
+        def measure(settings: Settings) -> dict[str, Any]:
+            return self.trial(self.briefly_trained("disib", settings), audited=settings in SWEEP)
+
+        for settings in SWEEP + READINGS:
+            self.results.measure(f"disib: search {settings}", partial(measure, settings))
+
+    def pictures(self) -> None:
+        found = tw.study(
+            [self.model(name) for name in ("disib", "ib", "plain")], self.test, out=self.work / "study.html"
+        )
+        self.results.store("silhouettes", {Path(each.model).parent.name: each.silhouette for each in found.models})
 
     def tasks(self) -> Iterator[tuple[str, Any]]:
         yield from ((method, partial(self.method, method)) for method in SEARCHES)
         yield from ((name, partial(self.ablation, name)) for name in ABLATIONS)
-        yield "sweep", self.sweep
+        yield from ((task.__name__, task) for task in (self.controls, self.sweep, self.longer, self.pictures))
 
 
 def words_to_fool(run: tw.Run) -> list[int]:

@@ -75,7 +75,7 @@ def test_a_study_agrees_with_plain_transformers(tiny_classifier, coded):
 
 
 def test_a_study_replaces_only_a_study(tiny_classifier):
-    with pytest.raises(tw.InputError, match="not textward's study page"):
+    with pytest.raises(tw.InputError, match="not a study page"):
         tw.study(tiny_classifier, NEW, out="reviews.csv")
     first = tw.study(tiny_classifier, NEW, examples=10, text=["the film was awful", ""], out="page.html")
     weights = first.texts[0].explanations[0].maps["significance"]

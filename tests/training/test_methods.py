@@ -141,13 +141,18 @@ def test_a_new_head_is_not_kept_from_before_the_method_acted(tiny_encoder):
     assert tw.harden(tiny_encoder, TRAIN, method="noise", epochs=5, set="ramp=0.9").origin.training["best_epoch"] == 5
 
 
-def test_dtrls_other_code_learns_which_texts_were_added(tiny_classifier):
-    learner, rows = assembled(tiny_classifier, "dtrl", learning_rate=5e-3)
-    rows = rows.plus([((f"{text} x q z",), CLASSES.index(label)) for text, label in reviews(16, seed=4)])
-    steps = [learner.take_step(rows, list(range(32)), 0, 0.3) for _ in range(60)]
-    assert steps[0]["domain_accuracy"] < 0.75
-    assert steps[-1]["domain_accuracy"] == 1
-    assert steps[-1]["classification"] < 0.3
+def test_dtrls_one_code_learns_the_class_and_its_other_which_texts_were_added(tiny_classifier):
+    learner, rows = assembled(tiny_classifier, "dtrl", learning_rate=0.01)
+    batch = rows.plus([(("film",), number % 2) for number in range(16)]).batch(range(32))
+    assert batch.added.tolist() == [False] * 16 + [True] * 16
+    features = torch.zeros(32, 32)
+    features[:, 0], features[:, 1] = 2 * batch.labels - 1, 2 * batch.added - 1
+    for _ in range(60):
+        step = learner.head(features, batch)
+        step.total.backward()
+        learner.optimiser.step(0.3)
+    assert max(step.losses["classification"], step.losses["domain"]) < 0.05
+    assert step.losses["independence"].item() == pytest.approx(-2 * np.log(2), abs=0.3)
 
 
 @pytest.mark.parametrize(("method", "cause"), [("ascc", "found none"), ("augment", "never fooled")])

@@ -79,7 +79,7 @@ def test_a_new_process_gets_the_same_scores_from_data_alone(trained, tmp_path):
     assert [each["scores"] for each in reloaded] == [
         pytest.approx(each.scores, abs=1e-6) for each in trained.predict(TEXTS)
     ]
-    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".md", ".safetensors"}
+    assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".md", ".safetensors", ".svg"}
     assert "import textward.models.networks" in (tmp_path / "README.md").read_text()
 
 

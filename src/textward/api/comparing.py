@@ -2,13 +2,12 @@
 
 import os
 
+from textward.api.page_files import page_destination, write_page
 from textward.auditing.comparison import compare_runs
 from textward.auditing.folder import read_run
 from textward.auditing.records import Comparison, Run
-from textward.errors import InputError
-from textward.report.pages import comparison_page, is_page_of
-from textward.storage import folder_path, replace_file, writing_to
-from textward.text.display import quoted
+from textward.report.pages import comparison_page
+from textward.storage import folder_path
 
 RunOrFolder = Run | str | os.PathLike[str]
 
@@ -23,10 +22,5 @@ def compare(*runs: RunOrFolder | list[RunOrFolder], out: str | os.PathLike[str] 
     given = [each for run in runs for each in (run if isinstance(run, list | tuple) else [run])]
     comparison = compare_runs([run if isinstance(run, Run) else load_run(run) for run in given])
     if out is not None:
-        page = folder_path(out)
-        with writing_to(page):
-            if page.exists() and not is_page_of("comparison", page):
-                raise InputError(f"{quoted(page, 300)} exists and is not a comparison page. Choose another --out.")
-            page.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(page, comparison_page(comparison))
+        write_page(page_destination("comparison", out), comparison_page(comparison))
     return comparison

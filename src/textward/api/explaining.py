@@ -7,17 +7,16 @@ from typing import TYPE_CHECKING, Any
 import numpy as np
 
 from textward.api.loading import load
+from textward.api.page_files import page_destination, write_page
 from textward.errors import InputError
 from textward.models.classifier import Classifier, as_fields
 from textward.models.rule import Thresholds
 from textward.models.scores import Floats, Scores
 from textward.options import several
 from textward.report.explanations import explanation_page
-from textward.report.pages import is_page_of
 from textward.saliency.explanation import EXPLANATIONS, ExplainedWord, Explanation
 from textward.saliency.methods import METHODS, no_gradients
 from textward.saliency.occlusion import occluded
-from textward.storage import folder_path, refuse_unwritable, replace_file, writing_to
 from textward.text.display import listed, quoted
 from textward.text.edits import Fields
 from textward.text.words import Word, split_words
@@ -50,18 +49,11 @@ def explain(
     fields, asked = as_fields(text if pair is None else (text, pair)), several(method)
     if unknown := [name for name in asked if name not in EXPLANATIONS]:
         raise InputError(f"Unknown method {quoted(unknown[0])}. Choose from {listed(EXPLANATIONS)}.")
-    page = None if out is None else folder_path(out)
-    if page:
-        with writing_to(page):
-            if page.exists() and not is_page_of("explanation", page):
-                raise InputError(f"{quoted(page, 300)} exists and is not an explanation page. Choose another --out.")
-        refuse_unwritable(page.parent)
+    page = None if out is None else page_destination("explanation", out)
     system = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device, precision=precision)
     explanation = _explanation(system, fields, asked)
     if page:
-        with writing_to(page):
-            page.parent.mkdir(parents=True, exist_ok=True)
-        replace_file(page, explanation_page(explanation))
+        write_page(page, explanation_page(explanation))
     return explanation
 
 
@@ -79,14 +71,15 @@ def _explanation(system: Classifier, given: Fields, asked: list[str]) -> Explana
         raise InputError(f"Cannot explain by {name}. {why}")
 
     values: dict[str, Any] = {}
-    visible = bare.visible(shown)
+    visible, total = bare.visible(shown), None
     if saliency:
         [maps] = saliency([shown], [name for name in METHODS if name in names])
         words, complete = maps.words, True
         values |= {name: columns[:, 0] for name, columns in maps.values.items()}
         if "significance" in names:
             falls = _falls(bare, saliency.erased(shown), label)
-            values["significance"] = falls / (np.abs(falls).sum() or 1)
+            total = float(np.abs(falls).sum())
+            values["significance"] = falls / (total or 1)
     else:
         read = [word for word in split_words(shown) if word.start < visible[word.field]]
         words, complete = read[:_MOST_WORDS], len(read) <= _MOST_WORDS
@@ -106,6 +99,7 @@ def _explanation(system: Classifier, given: Fields, asked: list[str]) -> Explana
         maps={name: list(map(float, values[name])) for name in names},
         complete=complete and not any(text[end:].strip() for text, end in zip(shown, visible, strict=True)),
         skipped=skipped,
+        significance_total=total,
     )
 
 

@@ -13,7 +13,8 @@ def page_destination(kind: str, out: str | os.PathLike[str]) -> Path:
     page = folder_path(out)
     with writing_to(page):
         if page.exists() and not is_page_of(kind, page):
-            raise InputError(f"{quoted(page, 300)} exists and is not textward's {kind} page. Choose another --out.")
+            article = "an" if kind[0] in "aeiou" else "a"
+            raise InputError(f"{quoted(page, 300)} exists and is not {article} {kind} page. Choose another --out.")
     refuse_unwritable(page.parent)
     return page
 

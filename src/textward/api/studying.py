@@ -5,7 +5,7 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, Any
 
-from textward.api.explaining import _falls, explain
+from textward.api.explaining import explain
 from textward.api.loading import load
 from textward.api.page_files import page_destination, write_page
 from textward.auditing.statistics import wilson_interval
@@ -158,14 +158,8 @@ def _studied(model: "TransformerClassifier", rows: Sequence[Example], labels: li
 
 def _weighed(fields: Fields, label: str | None, models: Sequence[Classifier]) -> StudiedText:
     """A saturated model's shares are of next to nothing, so their total goes with them."""
-    from textward.saliency.maps import Saliency
-
     explanations = [explain(model, fields, method="significance") for model in models]
-    falls = (
-        _falls(model, Saliency(model).erased(fields), model.classes.index(each.label))
-        for model, each in zip(models, explanations, strict=True)
-    )
-    return StudiedText(label, explanations, [float(abs(each).sum()) for each in falls])
+    return StudiedText(label, explanations, [each.significance_total or 0.0 for each in explanations])
 
 
 def _telling(rows: Sequence[Example], models: Sequence[StudiedModel]) -> list[int]:

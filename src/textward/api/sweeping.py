@@ -3,7 +3,6 @@
 import logging
 import os
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from importlib.metadata import version
 from pathlib import Path
@@ -11,12 +10,12 @@ from typing import TYPE_CHECKING, Any
 
 from pydantic_core import to_jsonable_python
 
-from textward.api.attack_choice import AttackChoice, Attacks
+from textward.api.attack_choice import Attacks
 from textward.api.auditing import audit
-from textward.api.hardening import _check_start, _method, _new_network, harden
-from textward.api.loading import load_for
+from textward.api.hardening import harden
 from textward.api.sweep_folder import check_sweep_destination, write_results, writing_sweep
 from textward.api.sweep_plan import Training, Variations, given_settings, planned_trainings
+from textward.api.training_start import check_start, chosen_method, parsed_settings, starting_model
 from textward.auditing.records import Run
 from textward.data.classes import in_model_classes
 from textward.data.columns import Column
@@ -24,18 +23,16 @@ from textward.data.dataset import Dataset
 from textward.data.labels import LabelMap
 from textward.data.leakage import row_hash
 from textward.data.reading import Source, read
-from textward.data.splitting import hold_back
 from textward.errors import InputError
-from textward.models.classifier import Classifier
 from textward.models.folder import Manifest, read_manifest
 from textward.models.network_names import names_new_network
 from textward.models.rule import Thresholds
 from textward.options import Overrides, check_precision, whole_number
 from textward.report.sweep_results import Outcome, Sweep, sweep_rows
 from textward.storage import folder_path
-from textward.text.display import printable, quoted
+from textward.text.display import printable
 from textward.training.methods import DEFAULT_METHOD
-from textward.training.settings import TrainingSettings
+from textward.training.split import split_rows
 
 if TYPE_CHECKING:
     from textward.models.transformer import TransformerClassifier
@@ -77,14 +74,11 @@ def sweep(
     seed = whole_number("--seed", seed, least=0)
     if examples is not None:
         examples = "all" if str(examples).lower() == "all" else whole_number("--examples", examples, least=1)
-    chosen = _method(method)
-    base = chosen.settings.parse(set or {})
-    if epochs is not None:
-        base = base.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
+    chosen = chosen_method(method)
+    base = parsed_settings(chosen, set, epochs)
     trainings = planned_trainings(base, vary)
     for training in trainings:
-        _check_start(model, training.settings)
-        AttackChoice(getattr(training.settings, "attacks", None))
+        check_start(model, training.settings)
     folder = None if out is None else folder_path(out)
     if folder:
         check_sweep_destination(folder)
@@ -95,9 +89,11 @@ def sweep(
     running: dict[str, Any] = {"threshold": threshold, "max_length": max_length, "device": device}
     # A new network differs with its vectors. Any other start is one model.
     starts = {(each.settings.vectors, each.settings.encoder): each.settings for each in trainings}
-    sources = [_source(model, settings, dataset, seed, running) for settings in starts.values()]
+    sources = [starting_model(model, settings, dataset, seed, **running) for settings in starts.values()]
     source = sources[0]
-    held = _validation_rows(source, dataset, given, base, seed)
+    _, held = split_rows(source, dataset, given, base, seed)
+    if all(row_hash(row.fields) in source.seen.trained for row in held):
+        raise InputError("There are no validation rows that the model was not trained on. Give some with --validation.")
 
     shared: dict[str, Any] = {"seed": seed, "precision": precision}
     attack: Callable[..., Run] = partial(
@@ -187,41 +183,6 @@ class _Steps:
 def _finished(folder: Path) -> Manifest | None:
     manifest = read_manifest(folder)
     return manifest if manifest and all((folder / name).exists() for name in manifest.files) else None
-
-
-def _source(
-    model: Any, settings: TrainingSettings, dataset: Dataset, seed: int, running: dict[str, Any]
-) -> "TransformerClassifier":
-    if len(labels := list(dataset.label_counts())) < 2:
-        raise InputError("A sweep needs at least two classes, but every row has the same label.")
-    start = _new_network(model, settings, dataset, seed) if names_new_network(model) else model
-    source = load_for(start, labels, **running)
-
-    from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
-
-    if not isinstance(source, TransformerClassifier):
-        raise InputError(
-            f"Only a Hugging Face model without a guard can be hardened, and {quoted(source.name, 300)} is not one."
-        )
-    return source
-
-
-def _validation_rows(
-    source: Classifier, dataset: Dataset, given: Dataset | None, settings: TrainingSettings, seed: int
-) -> Dataset:
-    """Those given, or those that `harden` would hold back."""
-    rows = in_model_classes(dataset, source.classes)
-    if given is None:
-        share = settings.with_validation_share(len(rows)).validation_share
-        held = replace(rows, examples=hold_back(rows, share, seed, avoid=source.seen.trained)[1])
-    else:
-        held = in_model_classes(given, source.classes)
-    taken = {row_hash(row.fields) for row in held}
-    if taken <= source.seen.trained:
-        raise InputError("There are no validation rows that the model was not trained on. Give some with --validation.")
-    if len({row.label for row in rows if row_hash(row.fields) not in taken}) < 2:
-        raise InputError("The validation rows are the training rows. Give other rows, or leave --validation out.")
-    return held
 
 
 def _identity(rows: Dataset) -> tuple[str, list[str | None]]:

@@ -28,7 +28,9 @@ def model_card(manifest: Facts, bare_folder: str) -> str:
         *_section("Warnings", "\n".join(f"- {sentence(warning)}" for warning in training.get("warnings") or ())),
         *_section("The model", table(("Property", "Value"), _properties(manifest))),
         *_section("Loading it", *_loading(manifest, bare_folder, portable)),
-        *_section("Measured", *measured, f"![Training curves]({CURVES})" if _has_curves(manifest) else ""),
+        *_section(
+            "Measured", *measured, f"![Training curves]({CURVES})" if CURVES in manifest.get("files", ()) else ""
+        ),
         *_section("Settings", table(("Setting", "Value"), settings)),
     ]
     return "\n\n".join(filter(None, blocks)) + "\n"
@@ -36,11 +38,6 @@ def model_card(manifest: Facts, bare_folder: str) -> str:
 
 def _section(title: str, *blocks: str) -> list[str]:
     return [f"## {title}", *blocks] if any(blocks) else []
-
-
-def _has_curves(manifest: Facts) -> bool:
-    files = manifest.get("files")
-    return CURVES in files if files else "curve" in (manifest.get("training") or {})
 
 
 def _properties(manifest: Facts) -> Iterator[tuple[str, str]]:

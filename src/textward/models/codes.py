@@ -7,6 +7,7 @@ import torch
 
 from textward.errors import InputError
 from textward.models.engines import ordinary_engine
+from textward.models.last_layer import last_layer
 from textward.models.scores import Floats, Scores
 from textward.models.transformer import TransformerClassifier
 from textward.text.display import quoted
@@ -18,9 +19,7 @@ _SAME_LOGIT = 1e-3
 def codes_and_scores(classifier: TransformerClassifier, inputs: Sequence[Fields]) -> tuple[Floats, Scores]:
     """Both without noise. A model that was trained with no code gives the features that its last layer reads."""
     model, encoder, name = classifier.model, classifier.encoder, quoted(classifier.name, 300)
-    last = [layer for layer in model.modules() if isinstance(layer, torch.nn.Linear)][-1]
-    if last.out_features != len(classifier.classes):
-        raise InputError(f"{name} has no code to study: it does not end in a linear layer.")
+    last = last_layer(model)
     scores = classifier.noise_free().score(inputs)
     for error in scores.errors.values():
         raise InputError(f"{name} failed on a text: {error}")

@@ -28,6 +28,7 @@ _KEYS = ("config.json", GUARD_STAGES)
 _DRAFT = ".textward-draft-"
 CHECKPOINT = f"{_DRAFT}checkpoint"
 """A folder, while training goes on."""
+_CARD = "README.md"
 _SEEN_ROWS = "seen_rows.json"
 
 Step = Literal["synonym_code", "masking"]
@@ -102,8 +103,9 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
             yield draft
             rows = {"trained": sorted(seen.trained), "validated": sorted(seen.validated)}
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
-            (draft / "README.md").write_text(model_card(manifest.model_dump(), BARE_MODEL), encoding="utf-8")
-            manifest.files = sorted({path.relative_to(draft).as_posix() for path in draft.rglob("*")} | {MANIFEST})
+            written = {path.relative_to(draft).as_posix() for path in draft.rglob("*")}
+            manifest.files = sorted(written | {MANIFEST, _CARD})
+            (draft / _CARD).write_text(model_card(manifest.model_dump(), BARE_MODEL), encoding="utf-8")
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
             # Nothing loads a folder without its config or its guard, so those go first and come back last.
             for path in sorted(folder.iterdir(), key=lambda path: (path.name not in _KEYS, path.name == MANIFEST)):

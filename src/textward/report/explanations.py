@@ -107,6 +107,8 @@ def _notes(explanation: Explanation) -> list[str]:
         notes.append("Figures are shares of a method's total over the words.")
         if signed := [name for name in explanation.maps if name in SIGNED]:
             notes.append(f"In {series(signed)}, a plus speaks for {label} and a minus against it.")
+        if explanation.significance_total is not None:
+            notes.append(f"The total of significance is {explanation.significance_total:.3g} logits.")
     if not explanation.complete:
         notes.append("The text is too long to be explained whole.")
     for why in dict.fromkeys(explanation.skipped.values()):

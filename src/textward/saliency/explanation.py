@@ -39,3 +39,5 @@ class Explanation:
     """False if a text goes on beyond its last explained word."""
     skipped: dict[str, str]
     """Why a method is missing."""
+    significance_total: float | None = None
+    """In logits, what the significances are shares of. A very sure model's may be next to nothing."""

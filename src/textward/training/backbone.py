@@ -7,8 +7,8 @@ from typing import Any
 import torch
 from torch import Tensor, nn
 
-from textward.errors import InputError
 from textward.models.devices import half_precision
+from textward.models.last_layer import last_layer_name
 from textward.models.packed import anatomy
 from textward.training.quick_pass import QuickPass
 
@@ -21,9 +21,7 @@ class Backbone(nn.Module):
         super().__init__()
         self.model = model
         self.anatomy = anatomy(model)
-        self._last_name = [name for name, module in model.named_modules() if isinstance(module, nn.Linear)][-1]
-        if model.get_submodule(self._last_name).out_features != model.config.num_labels:
-            raise InputError(f"{type(model).__name__} cannot be trained here: it does not end in a linear layer.")
+        self._last_name = last_layer_name(model)
         # float16 would need its gradients scaled; bfloat16 doesn't.
         self._mixed = precision == "auto" and half_precision(model.device) == torch.bfloat16
         self._quick = QuickPass(self.anatomy, model.config) if self.anatomy and model.device.type == "cpu" else None
