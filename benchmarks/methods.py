@@ -51,6 +51,7 @@ SEARCHES = {
 ABLATIONS: dict[str, Settings] = {
     "no reconstructor": {"reconstructor": False},
     "no discriminator": {"discriminator": False},
+    "no second line": {"second_line": "off"},
     "no clustering": {"clustering": "off"},
     "shared trunk": {"second_line": "shared"},
 }
@@ -162,7 +163,7 @@ class Study:
 
     def controls(self) -> None:
         """Which of DisIB's gain under the paper's protocol needs no training at all."""
-        for name in ("plain", "noise", "disib"):
+        for name in ("plain", "disib"):
             with self.lock(name):
                 self.method(name)
             self.typing_errors(name, "as trained", self.model(name))

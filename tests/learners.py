@@ -29,7 +29,7 @@ class WatchedLesson(Lesson):
     """Notes the perturbation and the classification loss of every pass."""
 
     def __init__(self, learner, batch, epoch=0):
-        super().__init__(learner.backbone, learner.head, batch, epoch, 0.5, 1.0)
+        super().__init__(learner.backbone, learner.head, batch, epoch, 1.0)
         self.shifts, self.losses = [], []
 
     def step(self, words=None):

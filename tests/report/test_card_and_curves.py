@@ -76,7 +76,7 @@ def test_a_model_with_prediction_steps_is_not_offered_to_transformers():
 
 def test_there_is_no_image_without_its_file():
     assert "curves.svg" not in card(files=["README.md"])
-    assert "Measured" not in card(training={}, method=None)
+    assert "Measured" not in card(training={}, method=None, files=[])
 
 
 def test_the_card_of_a_released_guard():

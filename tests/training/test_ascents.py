@@ -43,7 +43,7 @@ def test_freelb_without_a_perturbation_has_the_plain_gradient(tiny_classifier):
     gradients = []
     for method, settings in (("plain", {}), ("freelb", {"steps": 3, "step_size": 0, "magnitude": 0})):
         learner, rows = assembled(tiny_classifier, method, **settings)
-        learner.perturbation.teach(Lesson(learner.backbone, learner.head, rows.batch(ALL), 0, 0.5, 1))
+        learner.perturbation.teach(Lesson(learner.backbone, learner.head, rows.batch(ALL), 0, 1))
         gradients.append(torch.cat([weights.grad.to_dense().flatten() for weights in learner.parameters()]))
     torch.testing.assert_close(*gradients)
 
@@ -120,7 +120,7 @@ def test_ascc_mixes_a_word_with_its_synonyms_alone_and_finds_a_worse_mixture_tha
     assert "the" not in offered
     assert not {"bad", "awful", "poor"} & set(offered["good"])
     assert batch.inputs["input_ids"][tuple(places.T)].equal(choices[:, 0])
-    lesson = Lesson(learner.backbone, learner.head, batch, 0, 0.5, 1)
+    lesson = Lesson(learner.backbone, learner.head, batch, 0, 1)
     weights = ascc.worst_weights(lesson, learner.head.decoder(lesson.features()).detach(), places, choices, used)
     torch.testing.assert_close(weights.sum(dim=1), torch.ones(len(weights)))
     assert weights.min() >= 0

@@ -8,9 +8,15 @@ from parts import CLASSES, reviews
 from scipy.special import expit, softmax
 
 import textward as tw
-from textward.training.calibration import fitted_temperature, refitted_threshold
+from textward.training.calibration import fitted_calibration, refitted_threshold
 from textward.training.figures import validation_figures
+from textward.training.parts import Head
 from textward.training.verdict import doubts, shortfall
+
+
+class Drowned(Head):
+    def noise(self):
+        return np.array([[1e6, 0], [0, 0]])
 
 
 def noisy_reviews(count, seed):
@@ -24,12 +30,63 @@ def test_the_temperature_undoes_a_known_scaling(overconfidence):
     random = np.random.default_rng(0)
     logits = 2 * random.normal(size=(20_000, 3))
     labels = (softmax(logits, axis=1).cumsum(axis=1) < random.random((20_000, 1))).sum(axis=1)
-    assert fitted_temperature(overconfidence * logits, labels) == pytest.approx(overconfidence, rel=0.03)
+    assert fitted_calibration(overconfidence * logits, labels, np.zeros(3))[0] == pytest.approx(
+        overconfidence, rel=0.03
+    )
 
 
 def test_eight_right_answers_earn_nine_tenths():
-    temperature = fitted_temperature(np.array([[0.0, 5.0]] * 8), np.ones(8, dtype=int))
+    temperature, _ = fitted_calibration(np.array([[0.0, 5.0]] * 8), np.ones(8, dtype=int), np.zeros(2))
     assert expit(5 / temperature) == pytest.approx(0.9, abs=1e-4)
+
+
+def test_many_classes_do_not_cap_the_confidence():
+    temperature, _ = fitted_calibration(np.eye(77), np.arange(77), np.zeros(77))
+    assert softmax(np.eye(77)[0] / temperature)[0] > 0.97
+
+
+def test_repeating_a_rare_class_does_not_inflate_its_scores(tiny_classifier):
+    """A quarter of the texts with "good" are positive, and no others."""
+
+    def rows(count, start):
+        return [
+            (f"{'good' if n % 7 == 0 else 'bad'} film {n}", CLASSES[n % 28 == 0]) for n in range(start, start + count)
+        ]
+
+    options = {"validation": rows(560, 560), "method": "plain", "epochs": 2, "threshold": "positive=0.1"}
+    model = tw.harden(tiny_classifier, rows(560, 0), **options)
+    assert not model.origin.training["failed"]
+    scores = [each.scores["positive"] for each in model.predict([f"good film {n}" for n in range(2000, 2100)])]
+    assert np.mean(scores) == pytest.approx(0.25, abs=0.08)
+
+
+def test_the_model_is_judged_as_it_will_answer(tiny_classifier):
+    rows = reviews(100, 4)
+    options = {"validation": reviews(100, 5), "epochs": 1}
+    drowned = tw.harden(tiny_classifier, rows, method=Drowned, set="keep_failed=true", **options).origin.training
+    assert drowned["validation_as_saved"]["accuracy"] < 0.65
+    assert "With its noise" in drowned["warnings"][0]
+    strict = tw.harden(tiny_classifier, rows, method="plain", threshold="positive=0.99999", **options).origin.training
+    assert (strict["validation"]["accuracy"], strict["validation_as_saved"]["accuracy"]) == (1, 0.5)
+    assert "validation accuracy is 50.0%" in strict["warnings"][0]
+
+
+def test_before_and_each_epoch_are_measured_as_those_models_predict(tiny_classifier):
+    held = reviews(100, 5)
+
+    def accuracy(model):
+        return np.mean([model.predict(text)[0].label == label for text, label in held])
+
+    masked = tw.harden(tiny_classifier, reviews(60, 4), validation=held, method="rsmi", epochs=1)
+    assert masked.origin.training["epochs"][0]["accuracy"] == accuracy(masked) < 1
+    again = tw.harden(masked, reviews(60, 4), validation=held, method="plain", epochs=1).origin.training
+    assert again["validation_before"]["accuracy"] == accuracy(masked)
+    assert "no longer masks" in again["warnings"][0]
+
+
+def test_validating_on_rows_that_the_model_had_learnt_is_doubted(tiny_classifier):
+    model = tw.harden(tiny_classifier, reviews(60, 4), validation=reviews(30), method="plain", epochs=1)
+    assert "too hopeful" in model.origin.training["warnings"][0]
 
 
 def test_scores_match_how_often_the_model_is_right_and_no_decision_changes(tiny_classifier):
@@ -104,4 +161,4 @@ def test_a_model_that_finds_a_rare_class_is_no_failure_though_less_accurate_than
 def test_a_lead_that_luck_explains_is_doubted():
     figures, labels = judged([0, 1] * 50, [0, 1] * 26 + [1, 0] * 24)
     assert not shortfall(figures, labels)
-    assert "by luck" in doubts(figures, None, labels, [])[0]
+    assert "by luck" in doubts(figures, labels)[0]

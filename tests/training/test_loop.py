@@ -123,6 +123,20 @@ def test_a_checkpoint_is_for_one_training_and_is_replaced_only_on_request(tiny_c
     assert tw.harden(**options, overwrite=True).fingerprint() == tw.harden(**options | {"out": None}).fingerprint()
 
 
+def test_a_full_disk_stops_no_training_and_loses_no_model(tiny_classifier, tmp_path, monkeypatch, caplog):
+    def full_disk(*_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("textward.training.checkpoints.save_file", full_disk)
+    options = {"epochs": 1, "set": "checkpoint_seconds=0"}
+    saved = tw.harden(tiny_classifier, TRAIN, out=tmp_path / "first", **options)
+    assert caplog.text.count("could not be written") == 1
+    monkeypatch.setattr("textward.models.transformer.save_file", full_disk)
+    with pytest.raises(tw.InputError, match="No space") as failure:
+        tw.harden(tiny_classifier, TRAIN, out=tmp_path / "second", **options)
+    assert failure.value.unsaved.fingerprint() == saved.fingerprint()
+
+
 def test_a_killed_command_goes_on_where_it_was(tiny_classifier, tmp_path, caplog):
     rows, out = write_rows(tmp_path / "rows.csv", TRAIN), tmp_path / "model"
     command = [sys.executable, "-m", "textward", "harden", tiny_classifier, rows, "--out", str(out)]

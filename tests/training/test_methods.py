@@ -12,7 +12,7 @@ from parts import CLASSES, plain_logits, reviews, save_tiny_model
 
 import textward as tw
 from textward.training.methods import METHODS
-from textward.training.parts import Texts
+from textward.training.parts import Perturbation, Texts
 
 TRAIN, TEST = reviews(300), reviews(60, seed=1)
 INPUTS = [(text,) for text, _ in TEST]
@@ -200,10 +200,19 @@ def test_a_method_of_ones_own_trains_from_the_command_line_and_its_model_needs_n
     assert "mine" not in sys.modules
 
 
-def test_one_part_alone_is_a_method(tiny_classifier):
+def test_a_method_that_learns_nothing_is_refused(tiny_classifier):
+    class Idle(Perturbation):
+        def teach(self, lesson):
+            lesson.step()
+
+    with pytest.raises(tw.InputError, match="learnt nothing"):
+        tw.harden(tiny_classifier, TRAIN[:40], method=Idle)
+
+
+def test_one_part_alone_is_a_method(tiny_classifier, tmp_path):
     class Shouted(Texts):
         def added(self, epoch, earlier, model):
-            return [(("good good",), 1)]
+            return [("good good", np.int64(1))]
 
-    model = tw.harden(tiny_classifier, TRAIN[:40], method=Shouted, epochs=1)
+    model = tw.harden(tiny_classifier, TRAIN[:40], method=Shouted, epochs=2, out=tmp_path)
     assert (model.origin.method, model.origin.training["epochs"][0]["added_rows"]) == ("own:Shouted", 1)

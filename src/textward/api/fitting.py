@@ -8,6 +8,7 @@ from typing import Any
 from textward.api.auditing import audit
 from textward.auditing.records import Record
 from textward.data.dataset import Dataset, Example
+from textward.errors import InputError
 from textward.models.classifier import Classifier
 
 _log = logging.getLogger("textward")
@@ -28,5 +29,9 @@ def hand_over(result: Any, out: str | os.PathLike[str] | None, overwrite: bool) 
     for warning in result.origin.training["warnings"]:
         _log.warning(f"Warning: {warning}")
     if out is not None:
-        result.save(out, overwrite=overwrite)
+        try:
+            result.save(out, overwrite=overwrite)
+        except InputError as error:
+            error.unsaved = result  # type: ignore[attr-defined]
+            raise
         result.name = os.fspath(out)

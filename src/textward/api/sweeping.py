@@ -19,7 +19,6 @@ from textward.api.training_start import check_start, chosen_method, parsed_setti
 from textward.auditing.records import Run
 from textward.data.classes import in_model_classes
 from textward.data.columns import Column
-from textward.data.dataset import Dataset
 from textward.data.labels import LabelMap
 from textward.data.leakage import row_hash
 from textward.data.reading import Source, read
@@ -32,6 +31,7 @@ from textward.report.sweep_results import Outcome, Sweep, sweep_rows
 from textward.storage import folder_path
 from textward.text.display import printable
 from textward.training.methods import DEFAULT_METHOD
+from textward.training.processes import is_launched
 from textward.training.split import split_rows
 
 if TYPE_CHECKING:
@@ -70,6 +70,8 @@ def sweep(
     Each setting is swept alone, with the others as in `set`. With `out`, the models, the audits and a page are kept
     in that folder, and repeating the call resumes it. The other options are those of `harden` and `audit`.
     """
+    if is_launched():
+        raise InputError("A sweep runs in one process. Start it without accelerate or torchrun.")
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
     if examples is not None:
@@ -91,7 +93,7 @@ def sweep(
     starts = {(each.settings.vectors, each.settings.encoder): each.settings for each in trainings}
     sources = [starting_model(model, settings, dataset, seed, **running) for settings in starts.values()]
     source = sources[0]
-    _, held = split_rows(source, dataset, given, base, seed)
+    _, held = split_rows(source, dataset, given, base.with_validation_share(len(dataset)), seed)
     if all(row_hash(row.fields) in source.seen.trained for row in held):
         raise InputError("There are no validation rows that the model was not trained on. Give some with --validation.")
 
@@ -123,8 +125,8 @@ def sweep(
         return steps.carried_out(described, trainings)
     inputs = {
         "the model": [(each.fingerprint(), each.rule.thresholds, each.max_length) for each in sources],
-        "the data": _identity(in_model_classes(dataset, source.classes)),
-        "the validation rows": _identity(held),
+        "the data": in_model_classes(dataset, source.classes).identity(),
+        "the validation rows": held.identity(),
         "the method": chosen.name,
         "--set or --epochs": settings,
         "--vary": [(each.setting, each.value) for each in trainings],
@@ -183,8 +185,3 @@ class _Steps:
 def _finished(folder: Path) -> Manifest | None:
     manifest = read_manifest(folder)
     return manifest if manifest and all((folder / name).exists() for name in manifest.files) else None
-
-
-def _identity(rows: Dataset) -> tuple[str, list[str | None]]:
-    """A fingerprint ignores the labels' names."""
-    return rows.fingerprint(), list(dict.fromkeys(row.label for row in rows))

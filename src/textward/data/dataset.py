@@ -81,6 +81,10 @@ class Dataset(Sequence[Example]):
             digest.update(json.dumps([text, pair, number]).encode())  # escapes lone surrogates
         return digest.hexdigest()
 
+    def identity(self) -> tuple[str, list[str | None]]:
+        """The fingerprint, with the labels' names."""
+        return self.fingerprint(), list(dict.fromkeys(example.label for example in self.examples))
+
     def describe(self) -> dict[str, Any]:
         """What `textward data --json` prints."""
         return {

@@ -34,6 +34,11 @@ class Batch(NamedTuple):
         return self.inputs["attention_mask"][..., None]
 
 
+def class_repeats(counts: NDArray[np.intp], balance: float) -> NDArray[np.intp]:
+    """How often an epoch has each class's rows. Once is too few for a short run ever to name a rare class."""
+    return np.where(counts, np.floor((counts.max() / counts.clip(min=1)) ** balance + 1e-9), 1).astype(np.intp)
+
+
 class Rows:
     """Tokenised texts with their classes."""
 
@@ -41,17 +46,17 @@ class Rows:
         self._encoder = encoder
         self._device = device
         self._given = len(rows)
-        self._texts = [fields for fields, _ in rows]
-        self._tokens = self._encoded(self._texts)
+        self.texts = [fields for fields, _ in rows]
+        self._tokens = self._encoded(self.texts)
         self.labels = np.array([label for _, label in rows], dtype=int)
         self.lengths = np.array([tokens.shape[1] for tokens in self._tokens], dtype=int)
 
     def __len__(self) -> int:
-        return len(self._texts)
+        return len(self.texts)
 
     def plus(self, added: Sequence[Labelled]) -> Self:
         more, both = Rows(added, self._encoder, self._device), copy.copy(self)
-        both._texts, both._tokens = self._texts + more._texts, self._tokens + more._tokens
+        both.texts, both._tokens = self.texts + more.texts, self._tokens + more._tokens
         both.labels, both.lengths = np.append(self.labels, more.labels), np.append(self.lengths, more.lengths)
         return both
 
@@ -60,7 +65,7 @@ class Rows:
         lists = [self._tokens[row].tolist() for row in rows]
         inputs = self._encoder.padded([Tokens(ids, types[0] if types else None) for ids, *types in lists], self._device)
         labels, places = (torch.tensor(values, device=self._device) for values in (self.labels[rows], rows))
-        return Batch(inputs, labels, [self._texts[row] for row in rows], rows, places >= self._given)
+        return Batch(inputs, labels, [self.texts[row] for row in rows], rows, places >= self._given)
 
     def pieces(self, positions: Sequence[int], most_tokens: int, padding: float = 1) -> list[list[int]]:
         """The rows in groups that each fit in memory."""
@@ -68,18 +73,14 @@ class Rows:
         return [[positions[index] for index in group] for group in groups]
 
     def shuffled(self, size: int, balance: float, random: np.random.Generator) -> list[list[int]]:
-        order, together = random.permutation(self._balanced(balance)), size * _BATCHES_SORTED_TOGETHER
+        repeats = class_repeats(np.bincount(self.labels[: self._given], minlength=self.labels.max() + 1), balance)
+        order = random.permutation(np.repeat(np.arange(len(self)), repeats[self.labels]))
+        together = size * _BATCHES_SORTED_TOGETHER
         batches = []
         for pool in np.split(order, range(together, len(order), together)):
             by_length = pool[np.argsort(self.lengths[pool], kind="stable")]
             batches += [group.tolist() for group in np.split(by_length, range(size, len(pool), size))]
         return [batches[index] for index in random.permutation(len(batches))]
-
-    def _balanced(self, balance: float) -> NDArray[np.intp]:
-        """Every row, and those of a rare class several times, or a short run would never name that class."""
-        counts = np.bincount(self.labels)
-        repeats = np.floor((counts.max() / counts[self.labels]) ** balance + 1e-9).astype(int)
-        return np.repeat(np.arange(len(self)), repeats)
 
     def _encoded(self, texts: Sequence[Fields]) -> list[NDArray[np.int32]]:
         """Arrays take a ninth of the memory of Python's numbers."""

@@ -1,5 +1,7 @@
 """After training: scores that mean what they say, and thresholds that raise as many false alarms as before."""
 
+from typing import Any
+
 import numpy as np
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
@@ -12,16 +14,25 @@ _SUREST = 1e-12
 _CLEARANCE = 1e-3  # in log-odds, so that rounding moves no row across
 
 
-def fitted_temperature(logits: Floats, labels: Labels) -> float:
-    """What to divide the logits by. As in Platt's method, the labels are softened by one made-up row of each class,
-    or a few rows that are all right would ask for infinite confidence."""
+def fitted_calibration(logits: Floats, labels: Labels, lean: Floats) -> tuple[float, Floats]:
+    """What to divide the logits by, and what then to add to them.
+
+    Repeating a class's rows raised its log-odds by up to `lean`, and the shift takes back the share that fits best.
+    As in Platt's method, the labels are softened by two made-up rows, or a few rows that are all right would ask for
+    infinite confidence.
+    """
     rows, classes = logits.shape
-    targets = (rows * np.eye(classes)[labels] + 1) / (rows + classes)
+    targets = (rows * np.eye(classes)[labels] + 2 / classes) / (rows + 2)
 
-    def loss(log_scale: float) -> float:
-        return float(-(targets * log_probabilities(np.exp(log_scale) * logits)).sum())
+    def loss(log_scale: float, share: float) -> float:
+        return float(-(targets * log_probabilities(np.exp(log_scale) * (logits - share * lean))).sum())
 
-    return float(np.exp(-minimize_scalar(loss, bounds=np.log(_SCALES), method="bounded").x))
+    def best_scale(share: float) -> Any:
+        return minimize_scalar(loss, args=(share,), bounds=np.log(_SCALES), method="bounded")
+
+    share = minimize_scalar(lambda each: best_scale(each).fun, bounds=(0, 1), method="bounded").x if lean.any() else 0
+    scale = float(np.exp(best_scale(share).x))
+    return 1 / scale, -scale * share * lean
 
 
 def refitted_threshold(bar: float, before: Floats, after: Floats, is_member: Labels) -> float:

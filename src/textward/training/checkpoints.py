@@ -1,6 +1,7 @@
 """The state of an unfinished training, kept in its model folder so that the same command can go on from it."""
 
 import json
+import logging
 import shutil
 import time
 from collections.abc import Iterator
@@ -8,6 +9,7 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
+import torch
 from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
@@ -16,10 +18,12 @@ from torch import Tensor
 from textward.errors import InputError
 from textward.models.folder import CHECKPOINT
 from textward.storage import writing_to
-from textward.text.display import joined, quoted
+from textward.text.display import joined, printable, quoted
 
 _STATE = "state.safetensors"
+_DESCRIPTION = "description"
 _WORK_FOR_EACH_WRITE = 20  # times as long as a write takes
+_log = logging.getLogger("textward")
 
 
 class Checkpoints:
@@ -28,6 +32,7 @@ class Checkpoints:
         self._overwrite, self._seconds, self._writes = overwrite, seconds, writes
         self._identity: dict[str, Any] = {}
         self._written, self._write_seconds = time.monotonic(), 0.0
+        self._failed = False
 
     def earlier(self, identity: dict[str, Any]) -> Any:
         """The saved state of the training that `identity` describes, or None."""
@@ -38,7 +43,7 @@ class Checkpoints:
             with safe_open(self._path, "pt") as file:
                 saved = json.loads(file.metadata()["identity"])
                 if not (changed := [key for key, value in self._identity.items() if saved.get(key) != value]):
-                    return _unpacked(json.loads(file.metadata()["state"]), file)
+                    return _unpacked(json.loads(file.get_tensor(_DESCRIPTION).numpy().tobytes()), file)
             problem = f"which differs in {joined(changed)}. Repeat its command to resume it"
         except (SafetensorError, ValueError, KeyError, TypeError):
             problem = "whose checkpoint is damaged. Choose another --out"
@@ -57,13 +62,18 @@ class Checkpoints:
     def write(self, state: Any) -> None:
         started, draft = time.monotonic(), self._path.with_name("draft")
         tensors: dict[str, Tensor] = {}
-        described = json.dumps(_packed(state, tensors))
-        with writing_to(self._folder):
-            try:
-                save_file(tensors, draft, {"identity": json.dumps(self._identity), "state": described})
-            except SafetensorError as error:
-                raise OSError(str(error)) from error
+        described = json.dumps(_packed(state, tensors)).encode()  # too long for the header, if it holds texts
+        tensors[_DESCRIPTION] = torch.frombuffer(bytearray(described), dtype=torch.uint8)
+        try:
+            save_file(tensors, draft, {"identity": json.dumps(self._identity)})
             draft.replace(self._path)
+        except (OSError, SafetensorError) as error:
+            draft.unlink(missing_ok=True)
+            if not self._failed:
+                _log.warning(
+                    f"Warning: Training goes on, but a checkpoint could not be written: {printable(str(error))}"
+                )
+            self._failed = True
         self._written = time.monotonic()
         self._write_seconds = self._written - started
 

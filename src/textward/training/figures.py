@@ -14,14 +14,17 @@ def log_probabilities(logits: Floats) -> Floats:
 
 
 def validation_figures(logits: Floats, labels: Labels) -> Figures:
-    predicted, classes = logits.argmax(axis=1), logits.shape[1]
+    loss = -log_probabilities(logits)[np.arange(len(labels)), labels].mean()
+    return decision_figures(logits.argmax(axis=1), labels, logits.shape[1]) | {"loss": float(loss)}
+
+
+def decision_figures(decisions: Labels, labels: Labels, classes: int) -> Figures:
     rows, named, right = (
-        np.bincount(each, minlength=classes) for each in (labels, predicted, labels[predicted == labels])
+        np.bincount(each, minlength=classes) for each in (labels, decisions, labels[decisions == labels])
     )
     present = rows > 0
     return {
         "accuracy": float(right.sum() / len(labels)),
         "balanced_accuracy": float((right[present] / rows[present]).mean()),
         "macro_f1": float((2 * right[present] / (rows + named)[present]).mean()),
-        "loss": float(-log_probabilities(logits)[np.arange(len(labels)), labels].mean()),
     }

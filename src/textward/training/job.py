@@ -9,7 +9,6 @@ from typing import Any
 
 from textward.data.dataset import Dataset, Example
 from textward.data.leakage import SeenRows, row_hash
-from textward.errors import InputError
 from textward.models.folder import Origin
 from textward.models.networks import WordNetwork
 from textward.models.transformer import TransformerClassifier
@@ -17,11 +16,11 @@ from textward.training import verdict
 from textward.training.backbone import Backbone
 from textward.training.batches import Rows
 from textward.training.checkpoints import Checkpoints
-from textward.training.conclusion import calibrated, labels_of, refit_thresholds, threshold_doubts
-from textward.training.learner import Diverged, Learner
+from textward.training.conclusion import Conclusion, labels_of
+from textward.training.learner import Learner
 from textward.training.loop import History, Loop, Report
 from textward.training.methods import Method
-from textward.training.parts import Attack, Setup
+from textward.training.parts import Attack, Hopeless, Setup
 from textward.training.processes import Processes
 from textward.training.seeds import reseeded
 from textward.training.settings import TrainingSettings
@@ -50,12 +49,11 @@ class Job:
         self.settings = self._suited(len(training))
         try:
             result, history = self._trained(training, held, report)
-        except Diverged:
-            raise self._failure(
-                "Training diverged: its loss is no longer a number. Try a lower --set learning_rate=..."
-            ) from None
-        figures = {"rows": len(training), "validation_rows": len(held), "seconds": round(history.seconds, 1)}
-        figures |= self._concluded(result, history, training, held)
+            figures = self._concluded(result, history, training, held)
+        except Hopeless:
+            if self.checkpoints:
+                self.checkpoints.discard()
+            raise
         used = self.settings.model_dump(mode="json") | {"seed": self.seed}
         used |= {"ramp": self.settings.ramp_share(source.untrained)} if "ramp" in used else {}
         result.origin = Origin(method=self.method.name, base_model=source.name, settings=used, training=figures)
@@ -96,10 +94,7 @@ class Job:
         """All that the weights depend on."""
         return {
             "the model": self.source.fingerprint(),
-            "the data": [
-                (Dataset(rows).fingerprint(), list(dict.fromkeys(row.label for row in rows)))
-                for rows in (training, held)
-            ],
+            "the data": [Dataset(rows).identity() for rows in (training, held)],
             "the method": self.method.name,
             "the seed": self.seed,
             "the precision": self.precision,
@@ -111,33 +106,29 @@ class Job:
     def _concluded(
         self, result: TransformerClassifier, history: History, training: list[Example], held: list[Example]
     ) -> dict[str, Any]:
-        source, labels = self.source, labels_of(held, self.source)
-        figures, temperature = calibrated(result, held, self.settings.calibrate)
-        reason = verdict.shortfall(figures, labels)
-        if reason and verdict.is_conclusive(labels) and not self.settings.keep_failed:
-            raise self._failure(
+        end = Conclusion(self.source, result, training, held, self.settings, refit=self.refits_thresholds)
+        reason = end.failure()
+        if reason and verdict.is_conclusive(end.labels) and not self.settings.keep_failed:
+            raise Hopeless(
                 f"Training failed. {reason} Check the labels, or try more --epochs, another --set learning_rate=... or "
-                "milder settings. With --set keep_failed=true the model is kept all the same."
+                "milder settings. A rare class may need a --threshold under 0.5. With --set keep_failed=true the model "
+                "is kept all the same."
             )
-        before = None if source.untrained else history.start
-        absent = sorted(set(source.classes) - {row.label for row in training})
-        thresholds = refit_thresholds(source, result, held) if self.refits_thresholds else {}
         return {
+            "rows": len(training),
+            "validation_rows": len(held),
+            "seconds": round(history.seconds, 1),
             "failed": reason is not None,
-            "validation_before": before,
-            "validation": history.epochs[history.best_epoch - 1] | figures,
-            "temperature": temperature,
-            "thresholds": thresholds,
+            "validation_before": end.before,
+            "validation": history.epochs[history.best_epoch - 1] | end.figures,
+            "validation_as_saved": end.as_saved,
+            "temperature": end.temperature,
+            "thresholds": end.thresholds,
             "best_epoch": history.best_epoch,
             "epochs": history.epochs,
             "curve": [[round(done, 4), round(loss, 4)] for done, loss, _ in history.curve],
-            "warnings": verdict.doubts(figures, before, labels, absent) + threshold_doubts(thresholds),
+            "warnings": end.warnings(),
         }
-
-    def _failure(self, message: str) -> InputError:
-        if self.checkpoints:
-            self.checkpoints.discard()  # it would only lead here again
-        return InputError(message)
 
 
 def _hashes(examples: Sequence[Example]) -> frozenset[int]:

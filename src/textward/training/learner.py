@@ -19,9 +19,10 @@ from textward.models.transformer import TransformerClassifier
 from textward.training.batches import Rows
 from textward.training.figures import Figures, validation_figures
 from textward.training.optimiser import Optimiser
-from textward.training.parts import Head, Lesson, Part, Perturbation, Setup, Texts
+from textward.training.parts import Head, Hopeless, Lesson, Part, Perturbation, Setup, Texts
 
-_PROCESSOR_TOKENS, _ACCELERATOR_TOKENS = 2048, 16384  # in one pass
+_PROCESSOR_TOKENS, _ACCELERATOR_TOKENS = 4096, 16384  # in one pass
+_DIVERGED = "Training diverged: its loss is no longer a number. Try a lower --set learning_rate=..."
 _log = logging.getLogger("textward")
 
 Result = TypeVar("Result")
@@ -46,23 +47,31 @@ class Learner(nn.Module):
         self.most_tokens = _PROCESSOR_TOKENS if self.device.type == "cpu" else _ACCELERATOR_TOKENS
 
     def take_step(self, rows: Rows, positions: list[int], epoch: int, done: float) -> Figures:
-        """The batch's loss terms and readings. Its gradient is the same however many pieces it is cut into."""
+        """The batch's loss terms and readings. A term that compares texts sees only those of one piece."""
 
         def teach(pieces: list[list[int]]) -> Figures:
             sums: Counter[str] = Counter()
             for piece in pieces:
-                lesson = Lesson(self.backbone, self.head, rows.batch(piece), epoch, done, len(piece) / len(positions))
+                lesson = Lesson(self.backbone, self.head, rows.batch(piece), epoch, len(piece) / len(positions))
                 self.head.begin(lesson.batch)
                 self.perturbation.teach(lesson)
                 self.head.end()
+                if not lesson.logged:
+                    raise Hopeless(f"The method {self.setup.method} learnt nothing: teach() must call lesson.learn().")
                 sums.update({name: float(value) * len(piece) for name, value in lesson.logged.items()})
             return {name: total / sum(map(len, pieces)) for name, total in sums.items()}
 
         for part in self.parts:
             part.strength = done / self.setup.ramp if done < self.setup.ramp else 1.0
         figures = self._within_memory(teach, rows, self.setup.processes.share(positions), padding=1)
-        if not self.optimiser.step(done):
-            raise Diverged
+        try:
+            finite = self.optimiser.step(done)
+        except (RuntimeError, MemoryError) as error:
+            if not _is_out_of_memory(error):
+                raise
+            raise Hopeless("Memory ran out for the optimiser's state. Choose a smaller model or method.") from None
+        if not finite:
+            raise Hopeless(_DIVERGED)
         return figures
 
     @torch.no_grad()
@@ -70,23 +79,28 @@ class Learner(nn.Module):
         def judge(pieces: list[list[int]]) -> Figures:
             logits = torch.cat([last_layer(self.backbone(rows.batch(piece).inputs)) for piece in pieces])
             if not logits.isfinite().all():
-                raise Diverged
+                raise Hopeless(_DIVERGED)
             return validation_figures(logits.cpu().double().numpy(), rows.labels[np.concatenate(pieces)])
 
+        if any(type(part).finish is not Part.finish for part in self.parts):  # it predicts in a way of its own
+            scores = self.classifier().noise_free().score(rows.texts)
+            if scores.errors:
+                raise Hopeless(_DIVERGED)
+            return validation_figures(scores.logits(), rows.labels)
         last_layer = self.eval().head.folded()
         return self._within_memory(judge, rows, range(len(rows)), padding=0.2)
 
     def kept(self) -> dict[str, Any]:
         """A copy of what the saved model is made from."""
         noise, projection = self.head.noise(), self.head.projection()
-        return copy.deepcopy(
-            {
-                "backbone": self.backbone.state_dict(),
-                "last_layer": self.head.folded().state_dict(),
-                "noise": None if noise is None else noise.tolist(),
-                "projection": None if projection is None else projection.detach().cpu(),
-            }
-        )
+        weights = {
+            key: {name: value.to("cpu", copy=True) for name, value in part.state_dict().items()}
+            for key, part in (("backbone", self.backbone), ("last_layer", self.head.folded()))
+        }
+        return weights | {
+            "noise": None if noise is None else noise.tolist(),
+            "projection": None if projection is None else projection.detach().to("cpu", copy=True),
+        }
 
     def classifier(self, kept: dict[str, Any] | None = None) -> TransformerClassifier:
         """The model as it stands, without noise; or, to end with, as it was `kept`."""
@@ -111,21 +125,24 @@ class Learner(nn.Module):
             try:
                 return work(pieces)
             except (RuntimeError, MemoryError) as error:
-                if not (isinstance(error, torch.OutOfMemoryError | MemoryError) or should_reduce_batch_size(error)):
+                if not _is_out_of_memory(error):
                     raise
             divisible = [len(piece) * int(rows.lengths[piece].max()) for piece in pieces if len(piece) > 1]
             if not divisible:
-                raise InputError(
+                raise Hopeless(
                     "Memory ran out with one text at a time. Lower --max-length, or choose a smaller model or method."
                 )
             self.most_tokens = max(divisible) // 2
             self.optimiser.forget_gradients()
             gc.collect()
-            _log.info(f"Memory ran out. Going on with {self.most_tokens:,} tokens at a time, and the same batches.")
+            _log.warning(
+                f"Memory ran out. Going on with the same batches in pieces of {self.most_tokens:,} tokens. "
+                "A discriminator needs several texts in a piece: if they are long, lower --max-length."
+            )
 
 
-class Diverged(Exception):
-    """The gradient or the logits are no longer numbers."""
+def _is_out_of_memory(error: Exception) -> bool:
+    return isinstance(error, torch.OutOfMemoryError | MemoryError) or bool(should_reduce_batch_size(error))
 
 
 def _by_kind(method: str, parts: Sequence[Any]) -> dict[type[Part], Any]:

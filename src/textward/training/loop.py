@@ -9,6 +9,7 @@ import numpy as np
 import torch
 
 from textward.errors import InputError
+from textward.models.classifier import as_fields
 from textward.training.batches import Labelled, Rows
 from textward.training.checkpoints import Checkpoints
 from textward.training.figures import Figures
@@ -25,8 +26,6 @@ Report = Callable[[float, Figures], None]
 class History:
     """With the learner's state, all that is needed to go on."""
 
-    start: Figures
-    """On the validation rows, before training."""
     epochs: list[Figures] = field(default_factory=list)
     curve: list[tuple[float, float, int]] = field(default_factory=list)
     """For each stretch of training: the epochs done at its end, its mean classification loss, and its steps."""
@@ -50,11 +49,12 @@ class Loop:
         eligible = [epoch for epoch in range(count) if all(part.in_force(epoch) for part in learner.parts)]
         if not eligible:
             raise InputError(f"The method {learner.setup.method} would not act within {count} epochs. Raise --epochs.")
-        history = self._restored(saved) if saved else History(learner.validate(validation))
+        history = self._restored(saved) if saved else History()
         self._origin = time.perf_counter() - history.seconds
         for epoch in range(len(history.epochs), count):
             if history.added_for < epoch:
-                history.added, history.added_for = learner.texts.added(epoch, history.added, learner.classifier), epoch
+                added = learner.texts.added(epoch, history.added, learner.classifier)
+                history.added, history.added_for = [(as_fields(text), int(label)) for text, label in added], epoch
             self._train(training.plus(history.added), epoch, history)
             figures = {name: total / steps for name, (total, steps) in history.sums.items()}
             figures |= {"added_rows": len(history.added)} if history.added else {}

@@ -26,6 +26,10 @@ Attack = Callable[[Classifier, Sequence[Example], str, int | None], Sequence[Rec
 """Runs the named attack on every one of the rows, with at most so many queries for each."""
 
 
+class Hopeless(InputError):
+    """Training cannot go on, and its checkpoint would only lead here again."""
+
+
 @dataclass(frozen=True)
 class Setup:
     method: str
@@ -122,10 +126,8 @@ class Lesson:
     """One batch, as a perturbation sees it. Every pass over it has the same dropout and noise, so that
     an ascent follows the input and not chance."""
 
-    def __init__(self, backbone: Backbone, head: Head, batch: Batch, epoch: int, done: float, weight: float) -> None:
+    def __init__(self, backbone: Backbone, head: Head, batch: Batch, epoch: int, weight: float) -> None:
         self.batch, self.head, self.epoch = batch, head, epoch
-        self.done = done
-        """The share of all the training."""
         self.logged: dict[str, Tensor] = {}
         self._backbone, self._weight = backbone, weight
         self._seed = int(torch.randint(2**31, ()))

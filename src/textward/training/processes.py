@@ -4,6 +4,8 @@ import os
 from collections.abc import Sequence
 from typing import TYPE_CHECKING, TypeVar
 
+from textward.errors import InputError
+
 if TYPE_CHECKING:
     from torch import Tensor
 
@@ -30,6 +32,8 @@ class _Accelerated(Processes):
         import torch
         from accelerate import PartialState
 
+        if device and ":" in str(device):
+            raise InputError("Each of several processes takes its own GPU. Give --device without a number.")
         on_processor = device == "cpu" or not torch.accelerator.is_available()
         state = PartialState(cpu=on_processor)  # which also makes this process's GPU the current one
         self.count, self.rank = state.num_processes, state.process_index
@@ -49,13 +53,13 @@ class _Accelerated(Processes):
 
 
 def launched_processes(device: str | None) -> Processes:
-    return _Accelerated(device) if _is_launched() else Processes()
+    return _Accelerated(device) if is_launched() else Processes()
 
 
 def is_first_process() -> bool:
     """The one that saves and prints."""
-    return not _is_launched() or os.environ["RANK"] == "0"
+    return not is_launched() or os.environ["RANK"] == "0"
 
 
-def _is_launched() -> bool:
+def is_launched() -> bool:
     return os.environ.get("WORLD_SIZE", "1") != "1" and {"RANK", "LOCAL_RANK"} <= os.environ.keys()

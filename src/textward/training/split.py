@@ -16,8 +16,7 @@ def split_rows(
 ) -> tuple[Dataset, Dataset]:
     rows = in_model_classes(dataset, source.classes)
     if given is None:
-        share = settings.with_validation_share(len(rows)).validation_share
-        training, held = hold_back(rows, share, seed, avoid=source.seen.trained)
+        training, held = hold_back(rows, settings.validation_share, seed, avoid=source.seen.trained)
         if not held:
             raise InputError("There are too few rows to hold some back for validation. Give more, or --validation.")
         return replace(rows, examples=training), replace(rows, examples=held)

@@ -3,7 +3,6 @@
 import numpy as np
 from scipy.stats import binom
 
-from textward.text.display import listed
 from textward.training.figures import Figures, Labels
 
 _FEWEST_TO_JUDGE = 20
@@ -30,11 +29,9 @@ def is_conclusive(labels: Labels) -> bool:
     return len(labels) >= _FEWEST_TO_JUDGE
 
 
-def doubts(figures: Figures, before: Figures | None, labels: Labels, absent: list[str]) -> list[str]:
+def doubts(figures: Figures, labels: Labels) -> list[str]:
     counts, accuracy = np.unique(labels, return_counts=True)[1], figures["accuracy"]
     found = []
-    if absent:
-        found.append(f"The data has no rows of {listed(absent)}, so the model may have forgotten them.")
     if reason := shortfall(figures, labels):
         found.append(reason)
     elif len(counts) < 2:
@@ -47,6 +44,10 @@ def doubts(figures: Figures, before: Figures | None, labels: Labels, absent: lis
             f"Validation accuracy is {accuracy:.1%} on {len(labels)} rows, which by luck could be no better than "
             "always naming the commonest class."
         )
-    if before and before["accuracy"] - accuracy > _WORRYING_DROP:
-        found.append(f"Validation accuracy fell from {before['accuracy']:.1%} to {accuracy:.1%}.")
     return found
+
+
+def decline(before: Figures | None, after: Figures) -> list[str]:
+    if before is None or before["accuracy"] - after["accuracy"] <= _WORRYING_DROP:
+        return []
+    return [f"Validation accuracy fell from {before['accuracy']:.1%} to {after['accuracy']:.1%}."]

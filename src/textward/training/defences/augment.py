@@ -7,10 +7,9 @@ from collections.abc import Callable, Sequence
 import numpy as np
 
 from textward.data.dataset import Example
-from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.training.batches import Labelled
-from textward.training.parts import Texts
+from textward.training.parts import Hopeless, Texts
 
 _FEWEST_AT_ONCE = 32
 _log = logging.getLogger("textward")
@@ -32,8 +31,8 @@ class AttackedTexts(Texts):
             rows = [examples[index] for index in processes.share(random.permutation(len(examples)).tolist())]
             found += self._successes(victim, rows, name, wanted)
         found = processes.gathered(found)
-        if not found and not earlier and (epoch == self.settings.epochs - 1):
-            raise InputError(
+        if not found and not earlier:
+            raise Hopeless(
                 f"The attacks never fooled the model on a training row, so {self.setup.method} has nothing to add. "
                 "Choose others with --set attacks=NAME,... (deepwordbug suits any language), or raise max_queries."
             )

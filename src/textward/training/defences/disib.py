@@ -39,6 +39,7 @@ class DisibHead(NoisyHead):
     def begin(self, batch: Batch) -> None:
         self._discriminator_readings: dict[str, Tensor] | None = None
         if self.other_encoder is not None:
+            self._encoded = torch.empty(0)  # frees a pass that ran out of memory
             self._encoded = self.other_encoder(batch.inputs)
             self._other_features = self._encoded.detach().requires_grad_()
 

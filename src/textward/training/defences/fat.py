@@ -26,6 +26,7 @@ class Fat(Ascent):
         if fresh:
             probe = shift.clone().requires_grad_()
             [direction] = torch.autograd.grad(lesson.step(words + probe).total, probe)
+        if fresh and lesson.epoch + 1 < settings.epochs:
             for row, own, kept in zip(batch.rows, (direction > 0).cpu(), real.cpu(), strict=True):
                 self._signs[row] = np.packbits(own[kept].numpy()).tobytes()
         shift = shift + self.step_size * unit(direction * batch.mask)
@@ -36,7 +37,8 @@ class Fat(Ascent):
         return sizes, torch.from_numpy(np.frombuffer(b"".join(self._signs.values()), np.uint8).copy())
 
     def set_extra_state(self, state: Any) -> None:
-        sizes, bits = state[0].tolist(), state[1].split([size for _, size in state[0].tolist()])
+        sizes = state[0].tolist()
+        bits = state[1].split([size for _, size in sizes]) if sizes else ()
         self._signs = {row: own.numpy().tobytes() for (row, _), own in zip(sizes, bits, strict=True)}
 
     def _recalled(self, lesson: Lesson, words: Tensor) -> Tensor:

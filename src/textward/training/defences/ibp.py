@@ -59,8 +59,9 @@ class Ibp(Perturbation):
         worst = leads(Box(bounds.low * kept, bounds.high * kept), decoder, labels)
         clean_loss, worst_loss = (functional.cross_entropy(each, labels) for each in (decoder(features * kept), worst))
         kappa = self.strength * self.settings.kappa
-        losses = {"classification": (1 - kappa) * clean_loss, "worst_case": kappa * worst_loss}
-        lesson.learn(Step(losses, {"within_bounds": (worst.argmax(dim=1) == labels).float().mean()}))
+        losses = {"clean": (1 - kappa) * clean_loss, "worst_case": kappa * worst_loss}
+        within_bounds = (worst.argmax(dim=1) == labels).float().mean()
+        lesson.learn(Step(losses, {"classification": clean_loss, "within_bounds": within_bounds}))
 
     @torch.no_grad()
     def finish(self, classifier: TransformerClassifier) -> None:
