@@ -30,7 +30,9 @@ def write_rows(path, rows):
 
 
 @pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
-def test_the_quick_pass_has_the_models_own_logits_and_gradients(tmp_path, family):
+@pytest.mark.parametrize("window", [1 << 21, 1000])
+def test_the_quick_pass_has_the_models_own_logits_and_gradients(tmp_path, monkeypatch, family, window):
+    monkeypatch.setattr("textward.training.quick_pass._WINDOW", window)
     folder = save_tiny_model(tmp_path, family, initializer_range=0.3)
     learner, rows = assembled(folder, "plain")
     batch, model = rows.plus([(("good film", "dull plot"), 0)]).batch(range(17)), tw.load(folder, device="cpu").model

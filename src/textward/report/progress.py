@@ -12,7 +12,7 @@ from textward.auditing.records import Record
 from textward.report.wording import counted, percent
 from textward.text.display import printable
 
-_TIMED_SECONDS, _TIMED_SHARE = 10, 0.1
+_TIMED_SECONDS, _TIMED_STEPS, _TIMED_SHARE = 10, 5, 0.1
 _UNITS = (86400, "day"), (3600, "hour"), (60, "minute"), (1, "second")
 
 
@@ -45,12 +45,14 @@ class _Estimate:
 
     def __init__(self) -> None:
         self._first: tuple[float, float] | None = None
-        self._given = False
+        self._steps, self._given = 0, False
 
     def once(self, done: float) -> str:
         self._first = self._first or (time.monotonic(), done)
         seconds, share = time.monotonic() - self._first[0], done - self._first[1]
-        if self._given or share <= 0 or (seconds < _TIMED_SECONDS and share < _TIMED_SHARE):
+        self._steps += 1
+        timed = share >= _TIMED_SHARE or (seconds >= _TIMED_SECONDS and self._steps > _TIMED_STEPS)
+        if self._given or not timed:
             return ""
         self._given = True
         return f"At this pace the training steps will take about {duration((1 - done) * seconds / share)} more."

@@ -71,6 +71,7 @@ class Loop:
     def _train(self, rows: Rows, epoch: int, history: History) -> None:
         learner, settings = self._learner.train(), self._settings
         batches = rows.shuffled(settings.batch_size, settings.balance, np.random.default_rng([self._seed, epoch]))
+        tokens = np.cumsum([rows.lengths[batch].sum() + 1 for batch in batches])  # which is what takes the time
         for step in range(history.step, len(batches)):
             epochs_done = epoch + (step + 0.5) / len(batches)
             # A step's draws depend on nothing before it, so a resumed run is the run that was cut off.
@@ -79,7 +80,9 @@ class Loop:
                 figures = learner.take_step(rows, batches[step], epoch, epochs_done / settings.epochs)
             history.step += 1
             self._log(figures, epochs_done, history)
-            self._report(epochs_done / settings.epochs, history.epochs[-1] if history.epochs else {})
+            self._report(
+                (epoch + tokens[step] / tokens[-1]) / settings.epochs, history.epochs[-1] if history.epochs else {}
+            )
             self._checkpoint(history, epoch_ended=False)
 
     def _log(self, figures: Figures, epochs_done: float, history: History) -> None:

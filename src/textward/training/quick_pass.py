@@ -45,7 +45,7 @@ class QuickPass(nn.Module):
         parts = self._parts
         names = ["input_ids"] + ["token_type_ids"] * hasattr(parts.embeddings, "token_type_embeddings")
         states = parts.embeddings(**{name: inputs[name] for name in names if name in inputs})
-        hidden = (inputs["attention_mask"][:, None, None] - 1) * 1e30
+        hidden = ((inputs["attention_mask"][:, None, None] - 1) * 1e30).repeat(1, parts.heads, 1, 1)
         for block in parts.blocks[:-1]:
             states = self._layer(block, states, states, hidden)
         first = self._layer(parts.blocks[-1], states[:, :1], states, hidden)[:, 0]
@@ -62,11 +62,18 @@ class QuickPass(nn.Module):
                 (block.value, reduced),
             )
         )
-        weights = torch.add(hidden, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1)
-        attended = (self._on_attention(weights) @ value).transpose(1, 2).flatten(2)
+        # On long texts, a few heads at a time stay in the cache, and their dropout mask is a view of the pool.
+        heads = max(1, (_WINDOW - 1) // (asking.shape[1] * states.shape[1]))
+        groups = zip(*(each.flatten(0, 1).split(heads) for each in (query, key, value, hidden)), strict=True)
+        attended = torch.cat([self._attend(*group) for group in groups]).view_as(query).transpose(1, 2).flatten(2)
         asking = block.attention_norm(asking + self._on_mix(block.mix(attended)))
         output: Tensor = block.output_norm(asking + self._on_output(block.down(functional.gelu(block.up(asking)))))
         return output
+
+    def _attend(self, query: Tensor, key: Tensor, value: Tensor, hidden: Tensor) -> Tensor:
+        weights = torch.add(hidden, query @ key.mT, alpha=query.shape[-1] ** -0.5).softmax(dim=-1)
+        attended: Tensor = self._on_attention(weights) @ value
+        return attended
 
 
 def _dropout_rates(config: object) -> tuple[float, ...]:
