@@ -39,10 +39,10 @@ SEARCHES = {
     "fat": lengths("fat", "step_size"),
     "tavat": lengths("tavat", "step_size", "radius"),
     "infobert": lengths("infobert", "step_size"),
-    "augment": values("share", 0.1, 0.2, 0.4),
+    "augment": values("share", 0.05, 0.1, 0.2),
     "disib+freelb": lengths("disib+freelb", "step_size", "radius"),
     "ib+freelb": lengths("ib+freelb", "step_size", "radius"),
-    "dtrl": values("share", 0.1, 0.2, 0.4),
+    "dtrl": values("share", 0.05, 0.1, 0.2),
     "ascc": values("divergence_weight", 1, 4, 16),
     "freelb++": lengths("freelb++", "step_size"),
     "sem": values("distance", 0.15, 0.3, 0.5),
@@ -55,8 +55,12 @@ ABLATIONS: dict[str, Settings] = {
     "no clustering": {"clustering": "off"},
     "shared trunk": {"second_line": "shared"},
 }
-SWEEP = [*values("sigma_r", 3, 270), *values("sigma_n", 0.5, 50)]
-READINGS: list[Settings] = [{"clustering": "both"}, {"discriminator_loss": "least_squares"}, {"code_gain": 1}]
+SWEEP = [
+    *values("sigma_r", 3),
+    *values("sigma_n", 0.5, 50),
+    {"clustering": "both"},
+    {"discriminator_loss": "least_squares"},
+]
 PAPER_ATTACKS = ("textfooler", "deepwordbug", "pwws")
 SHORT_TRAINING = {"epochs": 1, "batch_size": 32, "learning_rate": 1e-4}
 SEARCH_ROWS, SEARCH_TEXTS, STOCK_TEXTS, ABLATION_TEXTS = 1700, 100, 150, 400
@@ -135,18 +139,32 @@ class Study:
         self.results.measure(f"{name}: {title}", measure)
 
     def row(self, name: str, method: str, settings: Settings, start: Any) -> None:
-        folder, slow = self.trained(name, method, settings, start), name == "rsmi"
-        self.audit(name, "auto", folder, examples=RSMI_TEXTS if slow else None)
-        for attack in () if name in ABLATIONS else PAPER_ATTACKS:
-            examples = RSMI_STOCK_TEXTS if slow else STOCK_TEXTS
-            self.audit(name, f"stock {attack}", folder, attacks=attack, limits="stock", examples=examples)
+        folder = self.trained(name, method, settings, start)
+        self.audit(name, "auto", folder, examples=RSMI_TEXTS if name == "rsmi" else None)
+        self.stock(name)
+
+    def stock(self, name: str) -> None:
+        options = {"limits": "stock", "examples": RSMI_STOCK_TEXTS if name == "rsmi" else STOCK_TEXTS}
+        for attack in PAPER_ATTACKS:
+            self.audit(name, f"stock {attack}", self.work / name / "model", attacks=attack, **options)
 
     def method(self, method: str) -> None:
         self.row(method, method, self.chosen(method), self.start())
 
     def ablation(self, name: str) -> None:
-        self.row(name, "disib", self.chosen("disib") | ABLATIONS[name], self.start())
+        self.trained(name, "disib", self.chosen("disib") | ABLATIONS[name], self.start())
         self.typing_errors(name, "as trained", self.model(name))
+
+    def audited_ablation(self, name: str) -> None:
+        with self.lock(name):
+            self.ablation(name)
+        self.audit(name, "auto", self.model(name))
+
+    def papers_freelb(self) -> None:
+        """The search's choice suits the default audit, and the paper's own lengths may suit its protocol better."""
+        name = "disib+freelb, paper's lengths"
+        self.trained(name, "disib+freelb", SHORT_TRAINING, self.start())
+        self.stock(name)
 
     def longer(self) -> None:
         """As a user gets it: every default, from the bare encoder."""
@@ -184,9 +202,9 @@ class Study:
 
     def sweep(self) -> None:
         def measure(settings: Settings) -> dict[str, Any]:
-            return self.trial(self.briefly_trained("disib", settings), audited=settings in SWEEP)
+            return self.trial(self.briefly_trained("disib", settings), audited=False)
 
-        for settings in SWEEP + READINGS:
+        for settings in SWEEP:
             self.results.measure(f"disib: search {settings}", partial(measure, settings))
 
     def pictures(self) -> None:
@@ -198,7 +216,9 @@ class Study:
     def tasks(self) -> Iterator[tuple[str, Any]]:
         yield from ((method, partial(self.method, method)) for method in SEARCHES)
         yield from ((name, partial(self.ablation, name)) for name in ABLATIONS)
-        yield from ((task.__name__, task) for task in (self.controls, self.sweep, self.longer, self.pictures))
+        yield from ((f"{name}, audited", partial(self.audited_ablation, name)) for name in ABLATIONS)
+        others = self.controls, self.sweep, self.papers_freelb, self.longer, self.pictures
+        yield from ((task.__name__, task) for task in others)
 
 
 def words_to_fool(run: tw.Run) -> list[int]:
