@@ -71,14 +71,15 @@ def test_audit_harden_audit_compare(tiny_classifier):
     assert "95% interval" in textward("compare", "before", "after").stdout
 
 
-def test_the_demo_never_audits_what_it_trained_on_and_names_its_pages(tiny_classifier):
-    result = printed("demo", "--model", tiny_classifier)
+def test_the_demo_never_audits_what_it_trained_on_and_names_its_pages():
+    tw.harden("cnn", reviews(300), method="plain", epochs=1, out="small")
+    result = printed("demo", "--model", "small")
     after = tw.load_run("textward-demo/after")
     assert (result["examples"], result["unpaired"], after.summary.left_out) == (150, 0, 0)
     assert (after.settings.guard, after.summary.evaluation) == ("clean", "adaptive")
     assert "validation_rows" not in {warning.code for warning in after.summary.warnings}
     assert all(Path(page).is_file() for page in result["pages"].values())
-    assert result["pages"]["Report"] in textward("demo", "--model", tiny_classifier).stdout
+    assert result["pages"]["Report"] in textward("demo", "--model", "small").stdout
 
 
 def test_json_is_all_that_standard_output_holds():

@@ -182,7 +182,7 @@ def test_textshields_switches_act(tiny_classifier):
     def fitted(**settings):
         return tw.guard(tiny_classifier, DATA, method="textshield", set=SMALL["textshield"] | {"epochs": 1} | settings)
 
-    three = fitted(without="guided", per_class=8, beta=0.7)
+    three = fitted(without="guided", per_class=12, beta=0.7)
     assert three.stages.detector.state["maps"] == ["gradient", "relevance", "integrated"]
     assert 10 <= three.origin.training["adversarial_texts"] <= 16
     assert three.stages.corrector.state.beta == 0.7

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -96,7 +97,9 @@ class Loop:
 
     @staticmethod
     def _best(history: History, eligible: list[int]) -> int:
-        merits = {epoch: (each["macro_f1"], -each["loss"]) for epoch, each in enumerate(history.epochs)}
+        """An epoch from before the method found any texts to add loses to all after it."""
+        acted = accumulate(("added_rows" in each for each in history.epochs), max)
+        merits = {epoch: (next(acted), each["macro_f1"], -each["loss"]) for epoch, each in enumerate(history.epochs)}
         return max((epoch for epoch in eligible if epoch in merits), key=merits.__getitem__)
 
     def _checkpoint(self, history: History, *, epoch_ended: bool) -> None:

@@ -31,7 +31,8 @@ class AttackedTexts(Texts):
             rows = [examples[index] for index in processes.share(random.permutation(len(examples)).tolist())]
             found += self._successes(victim, rows, name, wanted)
         found = processes.gathered(found)
-        if not found and not earlier:
+        still_learning = self.setup.classifier.untrained and epoch + 1 < self.settings.epochs
+        if not (found or earlier or still_learning):
             raise Hopeless(
                 f"The attacks never fooled the model on a training row, so {self.setup.method} has nothing to add. "
                 "Choose others with --set attacks=NAME,... (deepwordbug suits any language), or raise max_queries."
