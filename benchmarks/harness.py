@@ -50,11 +50,16 @@ class Results:
     def store(self, key: str, value: Any) -> None:
         if self._entries and self._path.exists():  # another process may have added its own
             self._entries = json.loads(self._path.read_text())
-        self._entries[key] = json.loads(json.dumps(value), parse_float=lambda digits: round(float(digits), 4))
+        self._entries[key] = json.loads(json.dumps(value), parse_float=_rounded)
         draft = self._path.with_suffix(f".{os.getpid()}")
         draft.write_text(json.dumps(self._entries, indent=2) + "\n")
         draft.replace(self._path)
         print(key, json.dumps(self._entries[key]), flush=True)
+
+
+def _rounded(digits: str) -> float:
+    value = float(digits)
+    return round(value, 4) if abs(value) >= 0.01 else float(f"{value:.3g}")
 
 
 def run_process(*command: object) -> tuple[Any, dict[str, float]]:

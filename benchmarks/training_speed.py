@@ -73,7 +73,7 @@ def main() -> None:
     results = Results("training_speed", options.fresh)
     train, test = (tw.read(options.data / "mr" / f"{split}.jsonl.gz") for split in ("train", "test"))
     results.measure("steps on MiniLM", partial(step_costs, MINILM, train[::16], train[1::1000]))
-    results.measure("steps on DistilBERT", partial(step_costs, DISTILBERT, train[::45], train[1::1000]))
+    results.measure("steps on DistilBERT", partial(step_costs, DISTILBERT, train[::60], train[1::1000], rounds=4))
     quick, slow = (results.measure(side.__name__, partial(side, train[::4], test)) for side in (ours, theirs))
     results.store("times as quick", slow["seconds"] / quick["seconds"])
 
