@@ -12,7 +12,7 @@ import regex
 import wordfreq
 
 from textward.guards.cleaning.letters import plain
-from textward.guards.cleaning.tables import FOLDER, LETTERS, USUAL, filter_bits, trigrams
+from textward.text.spelling import FOLDER, LETTERS, USUAL, filter_bits, trigrams
 
 LANGUAGES = "bg ca cs da de el es fi fil fr hu id is it lt lv mk ms nb nl pl pt ro ru sh sk sl sv tr uk vi"
 UNSEEN = 0.8  # the Zipf frequency of a dictionary word that wordfreq lacks

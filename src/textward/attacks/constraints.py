@@ -6,7 +6,7 @@ from rapidfuzz.distance import Levenshtein
 
 from textward.attacks.requests import Consult, Edits, Steps
 from textward.attacks.subject import Subject
-from textward.text.edits import Edit, apply_edits
+from textward.text.edits import Edit, excerpt
 from textward.text.words import Word
 
 Constraint = Callable[[Subject, Edits, int, Sequence[Edit]], Steps[dict[Edit, float]]]
@@ -69,7 +69,4 @@ def _around(subject: Subject, position: int, size: int) -> list[Word]:
 
 
 def _excerpt(subject: Subject, words: Sequence[Word], edits: Edits) -> str:
-    field, start, end = words[0].field, words[0].start, words[-1].end
-    inside = [edit for edit in edits if edit.field == field and start <= edit.start < end]
-    shifted = [Edit(0, edit.start - start, edit.end - start, edit.new) for edit in inside]
-    return apply_edits((subject.fields[field][start:end],), shifted)[0]
+    return excerpt(subject.fields, words[0].field, words[0].start, words[-1].end, edits)

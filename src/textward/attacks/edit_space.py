@@ -14,6 +14,7 @@ from textward.text.word_lists import LONGEST_WORD
 _TYPING_ERRORS = 12
 _SPELT_WORDS = 6
 _MARKS = " .,?!-'"
+_SIGNS = "013459@$#*_"
 _SINGLE_LOOKALIKES = 2
 
 
@@ -73,6 +74,15 @@ def _typing_errors(word: str) -> Iterator[str]:
         yield from [before + key + after for key in keys]
         yield from [before + letter + key + after for key in keys]
     yield from [key + word for key in (upper if word[0].isupper() else lower)]
+
+
+def errors_with_signs(subject: Subject, position: int) -> Iterator[str]:
+    """Slips that a cleaner has rules for: a digit or a sign for a letter, a mark at an edge, a capital in front."""
+    word = subject.words[position].text
+    for index in range(min(len(word), LONGEST_WORD)):
+        yield from (word[:index] + sign + word[index + 1 :] for sign in _SIGNS)
+    yield from (new for mark in _MARKS.strip() for new in (mark + word[1:], word[:-1] + mark, word + mark))
+    yield from (capital + rest for capital in string.ascii_uppercase for rest in (word, word[1:]))
 
 
 def some_lookalikes(subject: Subject, position: int) -> Sequence[str]:

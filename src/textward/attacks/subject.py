@@ -1,7 +1,7 @@
 """One input under attack: its words, and what may be done to them."""
 
 import random
-from collections.abc import Iterable
+from collections.abc import Callable, Iterable
 
 from textward.attacks.limits import Limits
 from textward.attacks.requests import Edits
@@ -31,6 +31,8 @@ class Subject:
         """What a search must leave for the verifier."""
         self.coarse = False
         """Whether the model gives only labels, or scores that are rounded or saturated."""
+        self.cleaner: Callable[[str], str] | None = None
+        """What a guard does to every text before the model sees it. Running it costs no query."""
         self.vouched = False
         """Whether the current attack's own kind of edit counts as small."""
         self.tried: dict[Edits, float] = {(): score}

@@ -88,7 +88,7 @@ class Trial:
         score = float(self._goal.values(clean)[0])
         visible = plan.classifier.visible(fields)
         subject = Subject(fields, plan.limits, visible=visible, score=score, budget=self._budget, seed=plan.seed)
-        subject.coarse = coarse
+        subject.coarse, subject.cleaner = coarse, plan.classifier.cleaner
         subject.kept_queries = max(1, self._draws_to_check)
         if self._oracle.noise:
             subject.draws, subject.kept_queries = draws_and_confirmations(self._budget)

@@ -4,6 +4,7 @@ from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 
 from textward.data.dataset import Example
 from textward.errors import InputError
@@ -11,6 +12,7 @@ from textward.guards.alarm import Alarm, fewest_rows
 from textward.guards.stages import Stages
 from textward.guards.view import View
 from textward.models.classifier import Classifier
+from textward.models.scores import Scores
 
 _MOST_CHECKED = 500
 _MOST_CHECKED_IF_COSTLY = 200
@@ -35,13 +37,11 @@ def checked_on(view: View, stages: Stages, rows: Sequence[Example]) -> dict[str,
     rows = rows[: _MOST_CHECKED_IF_COSTLY if stages.glances else _MOST_CHECKED]
     if not rows:
         return None
-    inputs, labels = [row.fields for row in rows], [view.model.classes.index(str(row.label)) for row in rows]
+    inputs = [row.fields for row in rows]
     before, after = view.score(inputs), stages.answer(view, inputs)
     if len(before.errors) == len(rows):
         raise InputError(f"The model failed on every text. First: {before.errors[0]}")
-    answers = after.values.argmax(axis=1) if stages.smoother else view.model.rule.decide(after)
-    right = np.array([view.model.rule.decide(before), answers]) == labels
-    right[0, list(before.errors)], right[1, list(after.errors)] = False, False
+    right = right_answers(view, rows, before), right_answers(view, rows, after, votes=bool(stages.smoother))
     shown = after.inspection.shown if after.inspection else inputs
     return {
         "rows": len(rows),
@@ -49,6 +49,13 @@ def checked_on(view: View, stages: Stages, rows: Sequence[Example]) -> dict[str,
         "guarded_accuracy": float(right[1].mean()),
         "rewritten": float(np.mean([old != new for old, new in zip(inputs, shown, strict=True)])),
     }
+
+
+def right_answers(view: View, rows: Sequence[Example], scores: Scores, *, votes: bool = False) -> NDArray[np.bool_]:
+    answers = scores.values.argmax(axis=1) if votes else view.model.rule.decide(scores)
+    right = np.equal(answers, [view.model.classes.index(str(row.label)) for row in rows])
+    right[list(scores.errors)] = False
+    return right
 
 
 def doubts(figures: Mapping[str, Any], model: Classifier, alarm: Alarm | None, *, given_calibration: bool) -> list[str]:

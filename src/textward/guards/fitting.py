@@ -14,11 +14,12 @@ from textward.guards.cleaning.cleaner import Cleaner
 from textward.guards.folder import Blueprint
 from textward.guards.guarded import Guarded
 from textward.guards.learning import Learner, Records
-from textward.guards.methods import Guard
+from textward.guards.methods import CLEANING_GUARDS, Guard
 from textward.guards.own import OwnStages
 from textward.guards.probe import Probe
+from textward.guards.proofreading import suited_cleaner
 from textward.guards.rows import split_rows
-from textward.guards.settings import CorrectingSettings, GuardSettings, SmoothSettings
+from textward.guards.settings import CorrectingSettings, GuardSettings, SmoothSettings, WardSettings
 from textward.guards.stages import Stages
 from textward.guards.tuning import suited_smoother
 from textward.guards.view import View
@@ -60,7 +61,10 @@ class Fitting:
         if settings.clean:
             self.say(f"Learning the vocabulary of {len(rows.fitting):,} texts")
             texts = [text for row in rows.fitting for text in row.fields]
-            stages = replace(stages, cleaner=Cleaner.fit(texts, model.special_tokens().every))
+            cleaner = Cleaner.fit(texts, model.special_tokens().every)
+            if isinstance(settings, WardSettings):
+                cleaner, settings = suited_cleaner(cleaner, view, rows, settings, self.say)
+            stages = replace(stages, cleaner=cleaner)
         figures: dict[str, Any] = {}
         if isinstance(settings, SmoothSettings):
             smoother = suited_smoother(view, settings, rows.fitting, self.seed)
@@ -105,8 +109,8 @@ class Fitting:
         fresh = Blueprint(method=self.method.name, own=self.own is not None, own_code=self.own_code, model_code=code)
         if not isinstance(source, Guarded):
             return model, Stages(), fresh, model.seen
-        only_cleans = self.method.name == "clean"
-        if only_cleans and source.blueprint.method != "clean":
+        only_cleans = self.method.name in CLEANING_GUARDS
+        if only_cleans and source.blueprint.method not in CLEANING_GUARDS:
             stages, blueprint = source.stages, source.blueprint
         elif source.stages.cleaner and not self.settings.clean:
             stages, blueprint = Stages(source.stages.cleaner), fresh
@@ -124,4 +128,6 @@ class Fitting:
         return (self.false_alarms or DEFAULT_FALSE_ALARMS) if detects else None
 
     def _name(self, blueprint: Blueprint, stages: Stages) -> str:
-        return f"clean+{blueprint.method}" if stages.cleaner and blueprint.method != "clean" else blueprint.method
+        if not stages.cleaner or blueprint.method in CLEANING_GUARDS:
+            return blueprint.method
+        return f"{'ward' if stages.cleaner.proofreads else 'clean'}+{blueprint.method}"

@@ -34,7 +34,7 @@ class Blueprint(BaseModel):
     """What is known of a guard besides what its stages have learnt."""
 
     method: str
-    """Of the stages after the cleaner, or "clean" if there are none."""
+    """Of the stages after the cleaner, or "ward" or "clean" if there are none."""
     own: bool = False
     """Whether those are a user's code."""
     own_code: str | None = None

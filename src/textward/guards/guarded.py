@@ -35,6 +35,7 @@ class Guarded(Classifier):
         self.blueprint = blueprint
         self.origin = origin
         self.guard = str(origin.method)
+        self.cleaner = stages.cleaner
         self.seen = seen
         self._stand_before(model)
 
@@ -67,7 +68,7 @@ class Guarded(Classifier):
     def gradient(self, precision: str) -> Differentiate | None:
         """The bare model's, at the cleaned text. The other stages count as changing nothing."""
         gradient, cleaner = self.model.gradient(precision), self.stages.cleaner
-        return partial(gradient_through, cleaner, gradient) if gradient and cleaner else gradient
+        return gradient_through(cleaner, gradient) if gradient and cleaner else gradient
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         if self.stages.smoother or self.blueprint.own:  # masks, or a user's corrector, may bring the tail into view

@@ -6,7 +6,9 @@ from textward.errors import InputError
 from textward.guards import settings
 from textward.text.display import listed, quoted
 
-DEFAULT_GUARD = "clean"
+DEFAULT_GUARD = "ward"
+CLEANING_GUARDS = ("ward", "clean")
+"""Those that are a cleaner and nothing else."""
 
 
 class Guard(NamedTuple):
@@ -20,8 +22,13 @@ GUARDS = {
     method.name: method
     for method in (
         Guard(
+            "ward",
+            "The default: cleans the text, then reads each word as its neighbours suggest it was meant. For any model.",
+            settings.WardSettings,
+        ),
+        Guard(
             "clean",
-            "The default: undoes look-alikes, invisible characters, broken words and misspellings. For any model.",
+            "Undoes look-alikes, invisible characters, broken words and misspellings. For any model.",
             settings.CleanSettings,
         ),
         Guard(

@@ -33,6 +33,12 @@ class CleanSettings(GuardSettings):
     clean: Literal[True] = True
 
 
+class WardSettings(CleanSettings):
+    proofread: bool | None = None
+    odds: float = Field(0, gt=0, le=1)
+    """That one dictionary word was written for another."""
+
+
 class SmoothSettings(GuardSettings):
     mask_rate: float = Field(0.3, gt=0, lt=1)
     votes: int = Field(100, ge=1, le=10_000)

@@ -60,6 +60,8 @@ class Classifier(ABC):
     """Whether it is known to answer one text the same way every time. If not, audits check."""
     guard: str | None = None
     """The name of the guard that it stands behind, if any."""
+    cleaner: Callable[[str], str] | None = None
+    """What that guard does first to every text, if it is something that an attacker could run too."""
     savable = False
     """Whether it is weights that `save` writes, and not a user's code."""
     code: str | None = None

@@ -1,7 +1,7 @@
 """A Transformer's gradient at its token embeddings, turned into estimates for swapping words."""
 
-from collections.abc import Sequence
-from contextlib import ExitStack
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
 from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
@@ -36,15 +36,13 @@ class EmbeddingGradients:
         self._model = model
         self._encoder = encoder
         self._half = half_precision(model.device) if precision == "auto" else None
-        table = model.get_input_embeddings().weight  # an encoder and a decoder may each have a layer that holds it
-        self._embeddings = [part for part in model.modules() if isinstance(part, nn.Embedding) and part.weight is table]
         # Cast once and not on every pass. Detached, so that nothing is kept for their own gradients.
         self._weights = {
             f"{name}.weight": layer.weight.detach().to(self._half or torch.float32)
             for name, layer in model.named_modules()
             if isinstance(layer, nn.Linear)
         }
-        self._pieces: dict[str, list[int]] = {}
+        self._slopes = SwapEstimates(model, encoder)
 
     def __call__(self, queries: Sequence[Swaps]) -> list[Slopes]:
         tokens, places = self._encoder.located([query.fields for query in queries])
@@ -56,22 +54,8 @@ class EmbeddingGradients:
                 answers[index] = self._slopes(queries[index], places[index], embedded[row, real], gradient[row, real])
         return [answers[index] for index in range(len(queries))]
 
-    @cached_property
-    def _table(self) -> Tensor:
-        """The estimates are many small sums, which a GPU would spend its time waiting on."""
-        table: Tensor = self._model.get_input_embeddings().weight.detach().cpu()
-        return table
-
     def _backward(self, arguments: dict[str, Tensor], queries: Sequence[Swaps]) -> tuple[Tensor, Tensor]:
-        caught: list[Tensor] = []
-
-        def catch(module: object, inputs: object, output: Tensor) -> Tensor:
-            caught.append(output.detach().requires_grad_())
-            return caught[-1].clone()  # some models add to it in place
-
-        with ExitStack() as hooks, torch.enable_grad():
-            for embedding in self._embeddings:
-                hooks.enter_context(embedding.register_forward_hook(catch))
+        with caught_vectors(self._model, detached=True) as caught, torch.enable_grad():
             with torch.autocast(self._model.device.type, self._half, enabled=self._half is not None):
                 logits = functional_call(self._model, self._weights, (), arguments, tie_weights=False).logits.float()
             labels = torch.tensor([[query.label] for query in queries], device=logits.device)
@@ -81,7 +65,39 @@ class EmbeddingGradients:
         width = arguments["input_ids"].shape[1]  # some models pad further
         return caught[0].detach()[:, :width].cpu(), gradient[:, :width].nan_to_num(0, 0, 0).cpu()
 
-    def _slopes(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
+
+@contextmanager
+def caught_vectors(model: Any, *, detached: bool) -> Iterator[list[Tensor]]:
+    """Collects the token vectors that a forward pass looks up, each ready to be given its gradient."""
+    caught: list[Tensor] = []
+
+    def catch(module: object, inputs: object, output: Tensor) -> Tensor:
+        caught.append((output.detach() if detached else output).requires_grad_())
+        caught[-1].retain_grad()
+        return caught[-1].clone()  # some models add to it in place
+
+    table = model.get_input_embeddings().weight  # an encoder and a decoder may each have a layer that holds it
+    with ExitStack() as hooks:
+        for part in model.modules():
+            if isinstance(part, nn.Embedding) and part.weight is table:
+                hooks.enter_context(part.register_forward_hook(catch))
+        yield caught
+
+
+class SwapEstimates:
+    """From one text's token vectors and their gradient, on the processor, to what each swap would gain."""
+
+    def __init__(self, model: Any, encoder: Encoder) -> None:
+        self._model, self._encoder = model, encoder
+        self._pieces: dict[str, list[int]] = {}
+
+    @cached_property
+    def _table(self) -> Tensor:
+        """The estimates are many small sums, which a GPU would spend its time waiting on."""
+        table: Tensor = self._model.get_input_embeddings().weight.detach().cpu()
+        return table
+
+    def __call__(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
         """A new word is taken to be the mean of its pieces, standing in the place of each of the old word's."""
         spans = np.array(query.spans).reshape(-1, 3)[:, None]
         inside = (places[:, 0] == spans[..., 0]) & (places[:, 1] < spans[..., 2]) & (places[:, 2] > spans[..., 1])

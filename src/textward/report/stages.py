@@ -10,6 +10,7 @@ from textward.report.names import series, short_name
 
 METHODS = {
     "gradient": "A shortlist from the model's gradient",
+    "cleaner": "Only the edits that outlast the guard's cleaner",
     "greedy": "Words ranked by deleting them",
     "beam": "Several sets of edits at once, then trading edits for better ones",
     "overshoot": "Goes past the cap to learn which edits work, then comes back",

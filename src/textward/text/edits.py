@@ -1,7 +1,7 @@
 """Edits to an input, kept as spans of the original so that everything else stays as it was."""
 
 from bisect import bisect_left
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from itertools import accumulate
 from typing import NamedTuple
 
@@ -37,3 +37,10 @@ def moved_spans(spans: Iterable[tuple[int, int, int]], edits: Iterable[Edit]) ->
         return offset + growth[bisect_left(ordered, (field, offset))] - growth[bisect_left(ordered, (field,))]
 
     return [(field, moved(field, start), moved(field, end)) for field, start, end in spans]
+
+
+def excerpt(fields: Fields, field: int, start: int, end: int, edits: Sequence[Edit]) -> str:
+    """A stretch of one field, with the edits that lie in it."""
+    inside = [edit for edit in edits if edit.field == field and start <= edit.start and edit.end <= end]
+    shifted = [Edit(0, edit.start - start, edit.end - start, edit.new) for edit in inside]
+    return apply_edits((fields[field][start:end],), shifted)[0]

@@ -17,7 +17,7 @@ from textward.text.tones import is_english
 from textward.text.word_lists import LONGEST_WORD, is_function_word, is_negation, is_number_word, is_offensive
 from textward.text.wordnet import wordnet_synonyms
 
-__all__ = ["Context", "Lexicon", "Source", "in_case_of", "load_lexicon"]
+__all__ = ["Context", "Lexicon", "Source", "in_case_of", "load_lexicon", "synonyms_anywhere"]
 
 RULES_VERSION = 2
 """Raise this whenever a change to the code or the word lists changes a lexicon's answers."""
@@ -135,11 +135,20 @@ def _shipped_lexicon() -> Lexicon:
     return _ShippedLexicon()
 
 
+def synonyms_anywhere(word: str) -> list[str]:
+    """The shipped synonyms that may fit a lower-case word in some place. None is from the held-out source."""
+    tags = CLASS_OF_TAG if _has_synonyms(word) else ()
+    return list(dict.fromkeys(new for tag in tags for new in _marked(word, tag, "both", close=False)))
+
+
 @lru_cache(maxsize=_CACHED_WORDS)
 def _listed_synonyms(word: str, tag: str, source: Source, close: bool) -> tuple[str, ...]:
+    return _harmless(word, _marked(word, tag, source, close))
+
+
+def _marked(word: str, tag: str, source: Source, close: bool) -> list[str]:
     marks = _MARKS_OF_SOURCE[source].upper() + ("" if close else _MARKS_OF_SOURCE[source])
-    marked = read_table("fitting").get(f"{word} {tag}", "").split()
-    return _harmless(word, (entry[1:] for entry in marked if entry[0] in marks))
+    return [entry[1:] for entry in read_table("fitting").get(f"{word} {tag}", "").split() if entry[0] in marks]
 
 
 def _has_synonyms(word: str) -> bool:

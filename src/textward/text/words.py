@@ -77,3 +77,10 @@ def phrase_positions(fields: Fields, words: Sequence[Word], phrases: Sequence[st
         for position, word in enumerate(words)
         if any((word.field, offset) in covered for offset in range(word.start, word.end))
     }
+
+
+def cased_like(old: str, new: str) -> str:
+    capitals, small = sum(map(str.isupper, old)), sum(map(str.islower, old))
+    if capitals > max(1, 2 * small):
+        return new.upper()
+    return new[0].upper() + new[1:] if old[0].isupper() else new

@@ -42,7 +42,9 @@ class Learner(nn.Module):
         self.parts: tuple[Part, ...] = (self.head, self.perturbation, self.texts)
         self.to(self.device)
         rate = setup.settings.learning_rate
-        groups = [(self.backbone.parameters(), rate), *(g for part in self.parts for g in part.parameter_groups(rate))]
+        groups = [(list(weights), own) for part in self.parts for weights, own in part.parameter_groups(rate)]
+        claimed = {id(each) for weights, _ in groups for each in weights}
+        groups.insert(0, ([each for each in self.backbone.parameters() if id(each) not in claimed], rate))
         self.optimiser = Optimiser(groups, self, setup.settings, setup.processes)
         self.most_tokens = _PROCESSOR_TOKENS if self.device.type == "cpu" else _ACCELERATOR_TOKENS
 

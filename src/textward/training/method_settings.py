@@ -1,4 +1,4 @@
-"""Each published method's own settings, with its paper's values. They need no torch, so a mistake shows at once."""
+"""Each method's own settings, with its paper's values. They need no torch, so a mistake shows at once."""
 
 from typing import Literal
 
@@ -16,6 +16,26 @@ class RampedSettings(TrainingSettings):
     def ramp_share(self, new_head: bool) -> float:
         """Under full noise or attack, a new head does best by ignoring the text, and a short run never recovers."""
         return _RAMP_FOR_A_NEW_HEAD * new_head if self.ramp is None else self.ramp
+
+
+class WardSettings(RampedSettings):
+    share: float = Field(0.25, ge=0, le=1)
+    """Of a text's words, that are edited."""
+    rounds: int = Field(2, ge=1, le=10)
+    attacked_weight: float = Field(0.5, ge=0, lt=1)
+    divergence_weight: float = Field(0.5, ge=0)
+    tie: float = Field(0.07, ge=0)
+    embedding_rate: float = Field(3, gt=0)
+    """Times the learning rate."""
+    unguarded: float = Field(0.1, ge=0, le=1)
+    """The share of texts whose typing errors are not proofread."""
+
+    def ramp_share(self, new_head: bool) -> float:
+        return 0.2 * new_head if self.ramp is None else self.ramp
+
+    def _epochs(self, rows: int, batch_size: int, new: bool) -> int:
+        """Fewer, as each is three passes."""
+        return max(1, round(0.75 * super()._epochs(rows, batch_size, new)))
 
 
 class RandomSettings(RampedSettings):

@@ -8,7 +8,7 @@ from textward.training import method_settings as of
 from textward.training.ibp_settings import IbpSettings
 from textward.training.settings import TrainingSettings
 
-DEFAULT_METHOD = "disib"
+DEFAULT_METHOD = "ward"
 
 
 class Method(NamedTuple):
@@ -27,10 +27,16 @@ def _method(name: str, settings: type[TrainingSettings], parts: str, summary: st
 
 _EVERY = (
     _method(
+        "ward",
+        of.WardSettings,
+        "ward:Ward",
+        "The default: ties synonyms' vectors, and trains on the worst edits that the guard ward lets through.",
+    ),
+    _method(
         "disib",
         of.DisibSettings,
         "disib:DisibHead",
-        "The default: a disentangled information bottleneck with a noisy robust code (Xu et al. 2025).",
+        "A disentangled information bottleneck with a noisy robust code (Xu et al. 2025).",
     ),
     _method("plain", TrainingSettings, "", "Ordinary fine-tuning: the control that any defence must beat."),
     _method("disib+freelb", of.DisibFreelbSettings, "disib:DisibHead freelb:Freelb", "DisIB under FreeLB's ascent."),

@@ -13,7 +13,7 @@ from textward.training.settings import TrainingSettings
 class Optimiser:
     def __init__(
         self,
-        groups: list[tuple[Iterable[nn.Parameter], float]],
+        groups: Iterable[tuple[Iterable[nn.Parameter], float]],
         modules: nn.Module,
         settings: TrainingSettings,
         processes: Processes,

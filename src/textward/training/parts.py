@@ -79,7 +79,7 @@ class Part(nn.Module):
         """The loop raises it from 0 over the ramp, if the settings have one."""
 
     def parameter_groups(self, learning_rate: float) -> list[tuple[Iterable[nn.Parameter], float]]:
-        """What the loop's optimiser trains besides the backbone, and how fast."""
+        """What the loop's optimiser trains besides the backbone, or of it at another rate; and how fast."""
         return [(self.parameters(), learning_rate)]
 
     def in_force(self, epoch: int) -> bool:
@@ -136,9 +136,10 @@ class Lesson:
         """The batch's word vectors, (texts, tokens, width). Look them up afresh for each pass."""
         return self._backbone.words(self.batch.inputs["input_ids"])
 
-    def features(self, words: Tensor | None = None) -> Tensor:
+    def features(self, words: Tensor | None = None, inputs: dict[str, Tensor] | None = None) -> Tensor:
+        """`inputs` stand in for the batch's, as other texts with the same labels."""
         with reseeded(self._seed, self.batch.labels.device):
-            features: Tensor = self._backbone(self.batch.inputs, words)
+            features: Tensor = self._backbone(inputs or self.batch.inputs, words)
         return features
 
     def step(self, words: Tensor | None = None) -> Step:
@@ -159,9 +160,12 @@ class Lesson:
 class Perturbation(Part):
     """Turns a batch into passes."""
 
+    moves_vectors = True
+
     def __init__(self, setup: Setup) -> None:
         super().__init__(setup)
-        if type(self).teach is not Perturbation.teach and setup.backbone.model.config.is_encoder_decoder:
+        perturbs = self.moves_vectors and type(self).teach is not Perturbation.teach
+        if perturbs and setup.backbone.model.config.is_encoder_decoder:
             raise setup.refusal("it perturbs the word vectors, which an encoder and a decoder both read.")
 
     def teach(self, lesson: Lesson) -> None:

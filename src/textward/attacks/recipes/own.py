@@ -10,6 +10,7 @@ from textward.attacks.searches.exhaustive import exhaustive
 from textward.attacks.searches.gradient import by_gradient
 from textward.attacks.searches.greedy import ranked_greedy
 from textward.attacks.searches.hard_label import hard_label
+from textward.attacks.searches.unrepaired import past_the_cleaner
 from textward.attacks.subject import Subject
 from textward.text.word_lists import is_stop_word
 
@@ -26,6 +27,10 @@ def _beam_share(subject: Subject) -> float:
     if flat or subject.budget < _FEWEST_TO_RANK:
         return 0.0
     return 0.15 if subject.coarse else 0.9 if subject.most_edits == 1 else 0.4
+
+
+def _cleaner_share(subject: Subject) -> float:
+    return 0.6 if subject.cleaner and subject.budget >= 4 * _FEWEST_TO_RANK else 0.0
 
 
 def _gradient_candidates(subject: Subject, position: int) -> list[str]:
@@ -55,7 +60,7 @@ RECIPES = (
     _whole_space(
         "auto",
         "The default: gradient, greedy, beam and label-only searches over synonyms, typing errors and look-alikes.",
-        search=_CASCADE,
+        search=(_CASCADE[0], Stage("cleaner", past_the_cleaner, (), _cleaner_share), *_CASCADE[1:]),
         shrinks=True,
     ),
     Recipe(

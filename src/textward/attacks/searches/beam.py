@@ -1,5 +1,6 @@
 """Beam search: every word at every step, with no ranking for a flat stretch of scores to mislead."""
 
+import math
 from collections.abc import Sequence
 
 from textward.attacks.options import Options
@@ -20,11 +21,13 @@ def beam(subject: Subject, positions: Sequence[int], options: Options) -> Search
     return "edit_limit" if subject.most_edits < len(positions) else "exhausted"
 
 
-def beam_then_trades(subject: Subject, positions: Sequence[int], options: Options) -> Search:
-    champions = Champions(subject, options)
+def beam_then_trades(subject: Subject, positions: Sequence[int], options: Options, most: float = math.inf) -> Search:
+    """Stops after about `most` candidates."""
+    champions, end = Champions(subject, options), len(subject.tried) + most
     if subject.most_edits > 1:
-        yield from _beam(subject, positions, champions, int(subject.budget * _SHARE_BEFORE_TRADING))
-    return (yield from trade(subject, positions, champions, best_tried(subject), subject.most_edits))
+        yield from _beam(subject, positions, champions, int(min(most, subject.budget) * _SHARE_BEFORE_TRADING))
+    left = end - len(subject.tried)
+    return (yield from trade(subject, positions, champions, best_tried(subject), subject.most_edits, left))
 
 
 def _beam(subject: Subject, positions: Sequence[int], champions: Champions, budget: int) -> Steps[None]:

@@ -1,6 +1,6 @@
 """The cleaner that the guard runs on each text."""
 
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Self
 
 from pydantic import BaseModel, Field, ValidationError
@@ -13,6 +13,8 @@ from textward.guards.cleaning.spans import Span, applied, composed
 from textward.guards.cleaning.special_tokens import SpecialTokens
 from textward.guards.cleaning.unseen import erasures, invisibles
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.text.proofreading.proofreader import Proofreader
+from textward.text.proofreading.usage import Counts
 
 RULES_VERSION = 1
 """Raise this when a change alters what a saved cleaner does. Its words still hold, so it opens under the new rules."""
@@ -26,6 +28,9 @@ class _State(BaseModel, extra="forbid", strict=True):
     rules: int
     special_tokens: list[str]
     words: dict[Annotated[str, Field(min_length=1, max_length=LONGEST_TARGET)], Annotated[float, Field(ge=0, le=9)]]
+    counts: Counts | None = None
+    """With these, a proofreader has the last word."""
+    odds: Annotated[float, Field(gt=0, le=1)] | None = None
 
 
 class Cleaner:
@@ -33,7 +38,10 @@ class Cleaner:
 
     def __init__(self, state: _State) -> None:
         self._state = state
-        self._steps = _steps(state.special_tokens, Repairer(Vocabulary(state.words)))
+        reader = Proofreader(state.counts, state.odds) if state.counts and state.odds else None
+        repairer = Repairer(Vocabulary(state.words), later=reader.meanings if reader else None)
+        self._steps = _steps(state.special_tokens, repairer)
+        self._last_steps = (reader, self._steps[-1]) if reader else ()
 
     @classmethod
     def fit(cls, texts: Sequence[str], special_tokens: Sequence[str] = ()) -> Self:
@@ -42,6 +50,14 @@ class Cleaner:
         steps = _steps(special_tokens, Repairer(english, spelling=False))  # slang would pass for misspelling
         words = learn_words((_cleaned(text, steps) for text in dict.fromkeys(texts)), english)
         return cls(_State(rules=RULES_VERSION, special_tokens=sorted(set(special_tokens)), words=words))
+
+    def with_proofreader(self, texts: Iterable[str], odds: float) -> Self:
+        """A cleaner that ends by reading each word in its context, as English `texts` like these are written."""
+        return type(self)(self._state.model_copy(update={"counts": Counts.of(texts, self._state.words), "odds": odds}))
+
+    @property
+    def proofreads(self) -> bool:
+        return bool(self._last_steps)
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
@@ -60,18 +76,18 @@ class Cleaner:
 
     def state(self) -> dict[str, Any]:
         """Plain JSON, the same for the same data."""
-        return self._state.model_dump()
+        return self._state.model_dump(exclude_none=True)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return self.from_state, (self.state(),)
 
     def __call__(self, text: str) -> str:
-        return _cleaned(text, self._steps)
+        return _cleaned(text, self._steps, self._last_steps)
 
     def edits(self, text: str) -> list[Span]:
         """Sorted (start, end, new), in code points of `text`, that do not overlap and that give `self(text)`."""
         edits: list[Span] = []
-        for spans, result in _changes(text, self._steps):
+        for spans, result in _changes(text, self._steps, self._last_steps):
             edits = composed(edits, spans, result)
         return [(start, end, new) for start, end, new in edits if text[start:end] != new]
 
@@ -81,7 +97,7 @@ def _steps(special_tokens: Sequence[str], repairer: Repairer) -> tuple[_Step, ..
     return erasures, reorderings, invisibles, neutralise, repairer, neutralise
 
 
-def _changes(text: str, steps: Sequence[_Step]) -> Iterator[tuple[list[Span], str]]:
+def _changes(text: str, steps: Sequence[_Step], last: Sequence[_Step]) -> Iterator[tuple[list[Span], str]]:
     """Each step's edits with the text that they leave, until no step finds any: one disguise may hide another."""
     idle = 0
     for step in list(steps) * _MOST_ROUNDS:
@@ -89,10 +105,14 @@ def _changes(text: str, steps: Sequence[_Step]) -> Iterator[tuple[list[Span], st
             text, idle = applied(text, spans), 0
             yield spans, text
         elif (idle := idle + 1) == len(steps):
-            return
+            break
+    for step in last:
+        if spans := step(text):
+            text = applied(text, spans)
+            yield spans, text
 
 
-def _cleaned(text: str, steps: Sequence[_Step]) -> str:
-    for _, result in _changes(text, steps):
+def _cleaned(text: str, steps: Sequence[_Step], last: Sequence[_Step] = ()) -> str:
+    for _, result in _changes(text, steps, last):
         text = result
     return text

@@ -7,13 +7,14 @@ from itertools import pairwise
 import regex
 
 from textward.guards.cleaning.disguises import LEET
-from textward.guards.cleaning.letters import cased_like, plain
+from textward.guards.cleaning.letters import plain
 from textward.guards.cleaning.misspellings import PREFIX, SUFFIX, safest
-from textward.guards.cleaning.tables import USUAL, is_foreign
 from textward.guards.cleaning.tokens import spelling
 from textward.guards.cleaning.verdicts import GAIN_OVER_FOREIGN, Repair, most_gain
 from textward.guards.cleaning.vocabulary import Vocabulary
+from textward.text.spelling import USUAL, is_foreign
 from textward.text.word_lists import is_negation
+from textward.text.words import cased_like
 
 SPACER = regex.compile(r"[^\n\r\p{L}\p{N}]{1,3}")
 """What may stand between the letters of a word that is spelt out."""

@@ -8,6 +8,7 @@ import regex
 from confusable_homoglyphs import confusables
 
 from textward.text.lookalikes import lookalikes
+from textward.text.words import cased_like
 
 ENCLOSED = r"\u249c-\u24e9\U0001f110-\U0001f129\U0001f130-\U0001f149\U0001f150-\U0001f169\U0001f170-\U0001f189"
 """Letters in circles and squares, which Unicode counts as symbols."""
@@ -36,13 +37,6 @@ def unstyled(word: str) -> str:
 def in_script(word: str, script: str) -> str:
     """With each Latin letter as its twin in "CYRILLIC" or "GREEK", if it has one."""
     return word.translate(_twins(script))
-
-
-def cased_like(old: str, new: str) -> str:
-    capitals, small = sum(map(str.isupper, old)), sum(map(str.islower, old))
-    if capitals > max(1, 2 * small):
-        return new.upper()
-    return new[0].upper() + new[1:] if old[0].isupper() else new
 
 
 @cache

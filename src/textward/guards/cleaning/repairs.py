@@ -4,12 +4,15 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
 
+from textward.guards.cleaning.disguises import STRETCH
 from textward.guards.cleaning.joins import BREAK, CLITICS, SPACER, joined, spelt_out
 from textward.guards.cleaning.spans import Span
 from textward.guards.cleaning.tokens import KEPT, split_tokens
-from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, Repair, Verdict, judge
+from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, Repair, Verdict, judge, unrepaired
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
-from textward.text.word_lists import LONGEST_WORD
+from textward.text.proofreading.meanings import Meanings
+from textward.text.readings import readings
+from textward.text.word_lists import LONGEST_WORD, is_negation, is_offensive
 
 _CACHED = 32768
 _WINDOW = 8
@@ -22,9 +25,10 @@ _Found = tuple[int, int, Repair]
 
 
 class Repairer:
-    def __init__(self, vocabulary: Vocabulary, *, spelling: bool = True) -> None:
-        self._vocabulary, self._spelling = vocabulary, spelling
-        self._judge = lru_cache(_CACHED)(partial(judge, vocabulary=vocabulary))
+    def __init__(self, vocabulary: Vocabulary, *, spelling: bool = True, later: Meanings | None = None) -> None:
+        """The slips that are known to a proofreader who comes `later` are left to it."""
+        self._vocabulary, self._spelling, self._later = vocabulary, spelling, later
+        self._judge = lru_cache(_CACHED)(self._verdict)
         self._joined = lru_cache(_CACHED // 2)(partial(joined, vocabulary=vocabulary))
 
     def __call__(self, text: str) -> list[Span]:
@@ -46,6 +50,14 @@ class Repairer:
                     break
         offsets = list(accumulate(map(len, parts))) if found else []
         return [(offsets[2 * first], offsets[2 * last - 1], repair.new) for first, last, repair in found]
+
+    def _verdict(self, token: str) -> Verdict:
+        word = token.lower()
+        if self._later and token.isascii() and "'" not in token and not STRETCH.search(word):
+            is_slip = any(len(meaning.words) == 1 for meaning in self._later.of(word))
+            if is_slip and (word.isalpha() or not any(is_offensive(w) or is_negation(w) for w in readings(word))):
+                return unrepaired(word, self._vocabulary)
+        return judge(token, self._vocabulary)
 
     def _options(self, parts: Sequence[str], verdicts: Sequence[Verdict], index: int, done: int) -> Iterator[_Found]:
         """The repairs that take in the token, best first."""

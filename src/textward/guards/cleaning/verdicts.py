@@ -8,13 +8,14 @@ import regex
 from rapidfuzz.distance import OSA
 
 from textward.guards.cleaning.disguises import STRETCH, leet_readings, unleeted, unmasked, unstretched
-from textward.guards.cleaning.letters import STYLED, cased_like, in_script, plain, unstyled
+from textward.guards.cleaning.letters import STYLED, in_script, plain, unstyled
 from textward.guards.cleaning.misspellings import Guess, correction, is_coined
-from textward.guards.cleaning.tables import USUAL, is_foreign, surprise
 from textward.guards.cleaning.tokens import spelling
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
 from textward.text.lookalikes import looks_the_same
+from textward.text.spelling import USUAL, is_foreign, surprise
 from textward.text.word_lists import is_offensive
+from textward.text.words import cased_like
 
 GAIN_OVER_FOREIGN = 0.3
 """The most that a repair can gain over a real word of another language: it needs English all around."""
@@ -67,7 +68,7 @@ def judge(token: str, vocabulary: Vocabulary) -> Verdict:
             return Verdict(0, 0, False, Repair(unstyled(token), math.inf) if STYLED.search(token) else None)
     word = spelling(token)
     if vocabulary.is_word(word) and not STRETCH.search(word):
-        return _unrepaired(word, vocabulary)
+        return unrepaired(word, vocabulary)
     if (clitic := _CLITIC.search(token)) and "*" not in (stem := token[: clitic.start()]):
         english, learnt, is_fragment, repair = judge(stem, vocabulary)
         if clitic[0] == "*" and is_fragment and (masked := _in_ascii(token, vocabulary)):  # or else a footnote
@@ -75,7 +76,7 @@ def judge(token: str, vocabulary: Vocabulary) -> Verdict:
         return Verdict(english, learnt, False, repair and repair._replace(new=repair.new + clitic[0]))
     if not any(map(str.isalpha, token)) and not STYLED.search(token):
         return Verdict(0, 0, len(token) == 1)
-    verdict = _unrepaired(word, vocabulary)
+    verdict = unrepaired(word, vocabulary)
     repair = (_in_ascii if word.replace("€", "").isascii() else _in_other_letters)(token, vocabulary)
     if repair is None and len(parts := _PUNCTUATION.split(token)) > 1:
         return _in_parts(parts, vocabulary)
@@ -97,7 +98,7 @@ def _in_parts(parts: list[str], vocabulary: Vocabulary) -> Verdict:
     return Verdict(verdicts[0].english, verdicts[0].learnt, False, weakest and weakest._replace(new="".join(parts)))
 
 
-def _unrepaired(word: str, vocabulary: Vocabulary) -> Verdict:
+def unrepaired(word: str, vocabulary: Vocabulary) -> Verdict:
     zipf, is_learnt = vocabulary.in_english(word), word in vocabulary.learnt
     is_english, foreign = word in vocabulary.english.words and zipf >= 3, is_foreign(word)
     if len(word) == 1:

@@ -2,14 +2,11 @@
 
 import math
 import re
-from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from functools import cached_property
 
-from rapidfuzz import process
-from rapidfuzz.distance import OSA
-
-from textward.guards.cleaning.tables import english, is_foreign
+from textward.text.spelling import english, is_foreign
+from textward.text.spelling.near_words import NearWords
 
 LONGEST_TARGET = 30
 _RAREST_TARGET = 2.0
@@ -37,7 +34,6 @@ class Vocabulary:
             self.targets[word] = round(math.log10((10**zipf + 10 ** self.in_english(word)) / 2), 2)
         known = sum(10**zipf for word, zipf in learnt.items() if table.words.get(word, 0) >= 3)
         self._data_is_english = known > _ENGLISH_SHARE * sum(10**zipf for zipf in learnt.values())
-        self._indexes: dict[tuple[int, int], dict[str, list[str]]] = {}
         self._lists: dict[int, str] = {}
 
     def in_english(self, word: str) -> float:
@@ -60,18 +56,12 @@ class Vocabulary:
 
     def near(self, word: str, slips: int) -> list[str]:
         """The targets within one slip, or most of those within two."""
-        found: list[str] = []
-        for length in range(max(2, len(word) - slips), min(LONGEST_TARGET, len(word) + slips) + 1):
-            index = self._index(length, slips)
-            for key in _keys(word, length, slips, shifts=(-1, 0, 1)):
-                found += index.get(key, ())
-        matches = process.extract(word, found, scorer=OSA.distance, score_cutoff=slips, limit=None)
-        return sorted({match[0] for match in matches})
+        return (self._one_slip if slips == 1 else self._two_slips)(word)
 
     def matching(self, masked: str) -> list[str]:
         """The targets that have some letter for each asterisk, and otherwise the same."""
         if len(masked) not in self._lists:
-            self._lists[len(masked)] = "\n".join(["", *self._by_length.get(len(masked), ())])
+            self._lists[len(masked)] = "\n".join(["", *self._one_slip.by_length.get(len(masked), ())])
         return re.findall("\n(" + re.escape(masked).replace(r"\*", r"\w") + ")", self._lists[len(masked)])
 
     @cached_property
@@ -86,28 +76,12 @@ class Vocabulary:
         )
 
     @cached_property
-    def _by_length(self) -> dict[int, list[str]]:
-        groups = defaultdict(list)
-        for word in self.targets:
-            groups[len(word)].append(word)
-        return groups
+    def _one_slip(self) -> NearWords:
+        return NearWords((word for word in self.targets if len(word) <= LONGEST_TARGET), 1)
 
-    def _index(self, length: int, slips: int) -> dict[str, list[str]]:
-        """Built on demand, as one text needs few lengths."""
-        if (length, slips) not in self._indexes:
-            index = defaultdict(list)
-            for word in self._by_length.get(length, ()):
-                if slips == 1 or self.targets[word] >= _RAREST_FAR_TARGET:
-                    for key in _keys(word, length, slips, shifts=(0,)):
-                        index[key].append(word)
-            self._indexes[length, slips] = index
-        return self._indexes[length, slips]
-
-
-def _keys(word: str, length: int, slips: int, shifts: tuple[int, ...]) -> Iterator[str]:
-    """One more part of a word of that length than there are slips, so that one part is whole."""
-    head, tail = (length // 2, (length - 1) // 2) if slips == 1 else (3, 3)
-    yield "<" + word[:head]
-    yield ">" + word[max(0, len(word) - tail) :]
-    if slips > 1:
-        yield from (word[3 + shift : 6 + shift] for shift in shifts)
+    @cached_property
+    def _two_slips(self) -> NearWords:
+        far = (
+            word for word, zipf in self.targets.items() if zipf >= _RAREST_FAR_TARGET and len(word) <= LONGEST_TARGET
+        )
+        return NearWords(far, 2)

@@ -1,7 +1,8 @@
-"""What is known of words before any data is seen. `scripts/build_spelling.py` writes it; see NOTICE.txt."""
+"""What is known of words before any data is seen. NOTICE.txt names the tables' sources and builders."""
 
 import hashlib
 import lzma
+import sys
 from collections.abc import Iterator
 from functools import cache
 from pathlib import Path
@@ -11,6 +12,8 @@ FOLDER = Path(__file__).parent
 LETTERS = " abcdefghijklmnopqrstuvwxyz"  # the space stands for a word's edge
 USUAL = "!"
 """In the filter of foreign words, this is put before those that are among a language's commonest."""
+PAIR_CORPUS, RAREST_PAIR = 1.025e12, 1e5
+"""The words of the text that `pair_lifts` was counted in, and the count from which it lists a pair."""
 
 _PROBES = 5
 _CODES = {letter: code for code, letter in enumerate(LETTERS)}
@@ -33,6 +36,16 @@ def english() -> English:
         kind, zipf, words = line.split("\t")
         getattr(table, kind).update(dict.fromkeys(words.split(), float(zipf)))
     return table
+
+
+@cache
+def pair_lifts() -> dict[str, dict[str, int]]:
+    """For a word and one that follows it: how much more often than by chance, in tenths of a power of ten."""
+    rows = (line.split("\t") for line in lzma.decompress((FOLDER / "pairs.tsv.xz").read_bytes()).decode().split("\n"))
+    return {
+        first: dict(zip(map(sys.intern, seconds.split()), map(int, lifts.split()), strict=True))
+        for first, seconds, lifts in rows
+    }
 
 
 def is_foreign(word: str) -> bool:

@@ -1,0 +1,47 @@
+"""How boldly the guard ward may rewrite: as far as the model's answers on clean rows bear it."""
+
+import math
+from collections.abc import Callable, Sequence
+
+from textward.data.dataset import Example
+from textward.guards.checking import right_answers
+from textward.guards.cleaning.cleaner import Cleaner
+from textward.guards.rows import Rows
+from textward.guards.settings import WardSettings
+from textward.guards.view import View
+from textward.text.proofreading.meanings import BOLD, CAUTIOUS
+from textward.text.proofreading.usage import is_english_data
+
+_CHECKED = 500
+_FEWEST_HELD = 50
+_AFFORDABLE_LOSS = 0.01
+_STANDARD_ERRORS = 1.3
+
+
+def suited_cleaner(
+    cleaner: Cleaner, view: View, rows: Rows, settings: WardSettings, say: Callable[[str], None]
+) -> tuple[Cleaner, WardSettings]:
+    """With the settings as they were used."""
+    texts = [text for row in rows.fitting for text in row.fields]
+    origin, forced = getattr(view.model, "origin", None), settings.proofread
+    usual = (BOLD, CAUTIOUS) if origin and origin.method == "ward" else (CAUTIOUS,)
+    if forced is None and not is_english_data(texts):
+        say("The proofreader knows only English, so this data gets the cleaner alone")
+    elif forced is not False:
+        checked = [*rows.held, *rows.fitting][: _CHECKED if len(rows.held) < _FEWEST_HELD else len(rows.held)]
+        for odds in (settings.odds,) if settings.odds else usual:
+            bolder = cleaner.with_proofreader(texts, odds)
+            if forced or not _costs_accuracy(view, checked, cleaner, bolder):
+                return bolder, settings.model_copy(update={"proofread": True, "odds": odds})
+        say("Proofreading costs this model accuracy, so it gets the cleaner alone")
+    return cleaner, settings.model_copy(update={"proofread": False})
+
+
+def _costs_accuracy(view: View, rows: Sequence[Example], milder: Cleaner, bolder: Cleaner) -> bool:
+    """Whether it loses more than a point, and more than chance would."""
+    before, after = (
+        right_answers(view, rows, view.score([tuple(map(cleaner, row.fields)) for row in rows]))
+        for cleaner in (milder, bolder)
+    )
+    lost = int(before.sum() - after.sum())
+    return lost > max(_AFFORDABLE_LOSS * len(rows), _STANDARD_ERRORS * math.sqrt((before != after).sum()))

@@ -1,0 +1,124 @@
+"""The default method: what it ties, which edits it trains on, and that the result is harder to fool."""
+
+import numpy as np
+import pytest
+import torch
+from learners import assembled
+from parts import plain_logits, reviews, save_tiny_model
+from scipy import sparse
+
+import textward as tw
+from textward.attacks.limits import named_limits
+from textward.attacks.subject import Subject
+from textward.text.lexicon import load_lexicon
+from textward.text.proofreading.proofreader import Proofreader
+from textward.text.proofreading.usage import Counts
+from textward.training.defences.rivals import Rivals
+from textward.training.defences.tying import smoothed
+from textward.training.parts import Lesson
+
+TRAIN, TEST = reviews(300), reviews(40, seed=1)
+
+
+@pytest.fixture(scope="module")
+def hardened(tiny_encoder, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("ward")
+    return tw.harden(tiny_encoder, TRAIN, out=folder), folder
+
+
+def subject(text):
+    return Subject((text,), named_limits("standard", load_lexicon()), visible=(len(text),), score=0, budget=0, seed=0)
+
+
+def test_it_is_the_default_and_harder_to_fool_than_plain(hardened, tiny_classifier):
+    model, _ = hardened
+    assert model.origin.method == "ward"
+    ward, plain = (
+        tw.audit(each, TEST, attacks="pwws", examples="all").summary for each in (model, tw.load(tiny_classifier))
+    )
+    assert ward.clean_accuracy >= 0.95
+    assert ward.accuracy_under_attack > plain.accuracy_under_attack + 0.2
+
+
+def test_a_rare_synonym_becomes_one_token_near_its_word_in_plain_transformers_too(hardened, tiny_encoder):
+    model, folder = hardened
+    ids = {word: model.encoder.pieces([word])[0] for word in ("dreadful", "awful", "superb")}
+    assert all(len(own) == 1 for own in ids.values())
+    rare, near, far = (model.model.get_input_embeddings().weight[own[0]] for own in ids.values())
+    assert torch.dist(rare, near) < torch.dist(rare, far)
+    texts = [("a dreadful film",), ("a splendid zzyzx",)]
+    np.testing.assert_allclose(plain_logits(folder, texts), model.score(texts).values, atol=1e-4)
+
+
+def test_the_source_keeps_its_tokenizer_and_a_second_training_ties_nothing_again(hardened, tiny_classifier):
+    source = tw.load(tiny_classifier)
+    before = source.fingerprint()
+    tw.harden(source, TRAIN[:32], epochs=1)
+    assert source.fingerprint() == before
+
+    model, _ = hardened
+    again = tw.harden(model, TRAIN[:32], epochs=1, set="embeddings=frozen")
+    assert torch.equal(*(each.model.get_input_embeddings().weight for each in (model, again)))
+
+
+def test_smoothing_finds_the_minimum_of_its_objective():
+    start, say = np.array([[1.0, 0], [0, 1], [5, 5]], np.float32), np.array([3.0, 1, 2])
+    ties = sparse.csr_array(np.array([[0, 1.0, 0], [1, 0, 0], [0, 0, 0]]))
+    exact = np.linalg.solve(np.diag(say + ties.sum(axis=1)) - ties.toarray(), say[:, None] * start)
+    np.testing.assert_allclose(smoothed(start, say, ties), exact, atol=1e-3)
+
+
+def test_only_edits_that_outlast_the_proofreader_are_trained_on():
+    rivals, text = Rivals(Proofreader(Counts())), subject("one of the best films , a really good story")
+    assert {"great", "good?"} <= set(rivals.of("good"))
+    assert "enjoyable" not in rivals.of("good")  # the held-out source's
+    assert rivals.lasts(text, 7, "great")
+    assert rivals.lasts(text, 8, "store")
+    assert not rivals.lasts(text, 2, "she")  # "one of she best" would be put right
+    assert not rivals.lasts(text, 3, "pest")  # outside the limits
+
+
+@pytest.mark.parametrize("unguarded", [0, 1])
+def test_the_edits_keep_to_their_share_and_raise_the_loss(tiny_classifier, monkeypatch, unguarded):
+    data = [(f"{text} and it is not 12 minutes long", label) for text, label in reviews(16, seed=3)]
+    learner, rows = assembled(tiny_classifier, "ward", data, share=0.25, unguarded=unguarded, attacked_weight=0.5)
+    swapper, drafts = learner.perturbation._swapper, []
+    make = swapper.drafts
+    monkeypatch.setattr(swapper, "drafts", lambda *given: drafts.extend(make(*given)) or drafts)
+    lesson = Lesson(learner.backbone, learner.head, rows.batch(range(16)), 0, 1.0)
+    learner.perturbation.teach(lesson)
+    assert lesson.logged["attacked"] > lesson.logged["classification"]
+    for draft in drafts:
+        assert 0 < len(draft.edits) < len(draft.subject.words) / 4 + 1
+        assert " not 12 " in draft.fields[0]
+
+
+def test_data_in_another_language_keeps_the_vocabulary(tiny_classifier):
+    rows = [(f"{text} 很好吃，送得很快，下次还会再来这家店点菜的朋友们", label) for text, label in TRAIN[:40]]
+    assert len(tw.harden(tiny_classifier, rows, epochs=1).tokenizer) == len(tw.load(tiny_classifier).tokenizer)
+
+
+def test_pairs_long_texts_and_texts_without_words_train(tiny_classifier):
+    rows = [((text, "good story " * 200 if row % 4 else "?"), label) for row, (text, label) in enumerate(TRAIN[:24])]
+    model = tw.harden(tiny_classifier, [(*fields, label) for fields, label in rows], epochs=1, set="keep_failed=true")
+    assert model.origin.training["epochs"][0]["attacked"] > 0
+
+
+@pytest.mark.parametrize("kind", ["cnn", "lstm"])
+def test_the_word_networks_learn_and_reload(tiny_encoder, tmp_path, kind):
+    model = tw.harden(kind, TRAIN, epochs=4, set={"encoder": tiny_encoder}, out=tmp_path)
+    inputs = [(text,) for text, _ in TEST]
+    assert np.mean([each.label == label for each, (_, label) in zip(model.predict(inputs), TEST, strict=True)]) >= 0.8
+    np.testing.assert_allclose(tw.load(tmp_path).score(inputs).values, model.score(inputs).values, atol=1e-6)
+
+
+def test_an_encoder_decoder_trains_too(tmp_path):
+    sizes = {
+        f"{side}_{name}": size
+        for side in ("encoder", "decoder")
+        for name, size in (("layers", 1), ("ffn_dim", 32), ("attention_heads", 2))
+    }
+    folder = save_tiny_model(tmp_path, "bart", eos_token_id=3, bos_token_id=2, decoder_start_token_id=3, **sizes)
+    model = tw.harden(folder, TRAIN[:32], epochs=1, set="keep_failed=true", out=tmp_path / "out")
+    assert model.origin.training["epochs"][0]["attacked"] > 0
+    assert tw.load(tmp_path / "out").predict("a dreadful film") == model.predict("a dreadful film")
