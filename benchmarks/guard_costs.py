@@ -41,7 +41,13 @@ def time_of_cleaning(data: Path, name: str) -> dict[str, float]:
     texts = [row.text for row in tw.read(data / name / "test.jsonl.gz")[: CLEANED_FOR_DISTILBERT[name]]]
     with tempfile.TemporaryDirectory() as scratch:
         folder = Path(scratch, "guarded")
-        tw.guard(SST2_MODEL, tw.read(data / name / "train.jsonl.gz")[:3000], calibration=[("a", 0)], out=folder)
+        tw.guard(
+            SST2_MODEL,
+            tw.read(data / name / "train.jsonl.gz")[:3000],
+            method="clean",
+            calibration=[("a", 0)],
+            out=folder,
+        )
         model = tw.load(folder)
         cleaning = seconds(lambda some: list(map(model.stages.cleaner, some)), texts)
         model.model.predict(texts[:20])
@@ -58,7 +64,7 @@ def time_of_cleaning(data: Path, name: str) -> dict[str, float]:
 
 def toll_of_cleaning(data: Path, model: Any, name: str) -> dict[str, Any]:
     """Only a text that the cleaner changes can get another answer."""
-    guard = tw.guard(model, data / name / "train.jsonl.gz", calibration=[("a", 0)], progress=False)
+    guard = tw.guard(model, data / name / "train.jsonl.gz", method="clean", calibration=[("a", 0)], progress=False)
     rows = tw.read(data / name / "test.jsonl.gz")
     changed = [row for row in rows if guard.stages.cleaner(row.text) != row.text]
     before, after = (

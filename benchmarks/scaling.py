@@ -29,7 +29,7 @@ JOBS = {
         "mr/train",
         (800, 8000),
         f"harden {MINILM} {{rows}} --epochs 1 --out {{out}}",
-        f"tw.harden('{MINILM}', rows, epochs=1, out=out)",
+        f"tw.harden('{MINILM}', rows, method='disib', epochs=1, out=out)",
     ),
     "data": ("sst2/train", (6700, 67000), "data {rows}", "tw.read(rows)"),
 }

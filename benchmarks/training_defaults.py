@@ -55,8 +55,8 @@ def main() -> None:
     data, results = options.data, Results("training_defaults", options.fresh)
     rows, plain = partial(partial, drawn, data), ("--method", "plain")
     cases = {
-        "500 rows": (MINILM, rows("mr", "train", 500), rows("mr", "test")),
-        "3% spam": (MINILM, partial(uneven, data), rows("sms_spam", "test")),
+        "500 rows": (MINILM, rows("mr", "train", 500), rows("mr", "test"), "--method=disib"),
+        "3% spam": (MINILM, partial(uneven, data), rows("sms_spam", "test"), "--method=disib"),
         "50,000 rows": ("cnn", partial(spliced, data, 50_000), rows("ag_news", "test", 1000), *plain, "--epochs=1"),
         "500,000 rows": ("cnn", partial(spliced, data, 500_000), rows("ag_news", "test", 1000), *plain),
         "long texts": (MINILM, rows("imdb", "train", 300), rows("imdb", "test", 300), *plain, "--epochs=4"),

@@ -59,12 +59,12 @@ def test_audit_harden_audit_compare(tiny_classifier):
         "\n".join(json.dumps({"text": text, "label": label}) for text, label in reviews(60, 6))
     )
     hardening = textward(
-        "harden", tiny_classifier, "train.jsonl", "--out", "safe", "--epochs", "1", "--set", "sigma_r=9"
+        "harden", tiny_classifier, "train.jsonl", "--out", "safe", "--epochs", "1", "--set", "rounds=1"
     )
     after = printed("audit", "safe", "reviews.csv", "--examples", "all", "--out", "after")
     comparison = printed("compare", "before", "after", "--out", "comparison.html")
     assert "Saved in safe" in hardening.stdout
-    assert json.loads(Path("safe/textward.json").read_text())["settings"]["sigma_r"] == 9
+    assert json.loads(Path("safe/textward.json").read_text())["settings"]["rounds"] == 1
     assert before == json.loads(Path("before/run.json").read_text())["summary"]
     change = after["accuracy_under_attack"] - before["accuracy_under_attack"]
     assert comparison["runs"][1]["difference"]["change"] == pytest.approx(change)

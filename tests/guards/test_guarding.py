@@ -239,7 +239,7 @@ def test_guarding_again_keeps_the_stages_that_the_method_lacks(guards):
     both = tw.guard(guards["clean"], OTHERS, method="margin")
     assert (both.guard, both.stages.cleaner) == ("clean+margin", guards["clean"].stages.cleaner)
     again = tw.guard(guards["wdr"], DATA)
-    assert (again.guard, again.stages.detector) == ("clean+wdr", guards["wdr"].stages.detector)
+    assert (again.guard, again.stages.detector) == ("ward+wdr", guards["wdr"].stages.detector)
     assert again.stages.alarm.false_alarms == 0.05
     assert tw.guard(guards["wdr"], DATA, method="smooth", set={"votes": 3}).guard == "smooth"
     assert tw.guard(guards["clean"], DATA).model.guard is None
@@ -270,7 +270,7 @@ def test_saving_replaces_only_what_was_saved_before(guards, tmp_path):
     with pytest.raises(tw.InputError, match=r"model/notes\.txt"):
         guards["clean"].save(folder, overwrite=True)
     (folder / "model" / "notes.txt").unlink()
-    assert tw.guard(folder, OTHERS, out=folder, overwrite=True).guard == tw.load(folder).guard == "clean+wdr"
+    assert tw.guard(folder, OTHERS, out=folder, overwrite=True).guard == tw.load(folder).guard == "ward+wdr"
     guards["clean"].model.save(folder, overwrite=True)
     assert tw.load(folder).guard is None
 
@@ -329,11 +329,11 @@ def test_the_command_guards_and_its_folder_predicts(tmp_path):
     fitted = json.loads(
         command("guard", "mine:score", "rows.csv", "--labels", "negative,positive", "--out", "g", "--json")
     )
-    assert (fitted["method"], fitted["classes"]) == ("clean", CLASSES)
+    assert (fitted["method"], fitted["classes"]) == ("ward", CLASSES)
     [prediction] = json.loads(command("predict", "g", "a g\u043e\u043ed film", "--json"))
     assert (prediction["label"], prediction["text"], prediction["flagged"]) == ("positive", "a good film", False)
     printed = command("guard", "g", "rows.csv", "--method", "smooth", "--out", "h")
-    assert "Guarded by clean+smooth" in printed
+    assert "Guarded by ward+smooth" in printed
 
 
 @pytest.mark.parametrize("name", SMALL)

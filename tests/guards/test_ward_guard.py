@@ -31,8 +31,19 @@ def test_it_asks_the_model_once_for_each_text():
     assert spy.texts == ["a good film", "a dull plot"]
 
 
-@pytest.mark.parametrize(("written", "meant"), [("this is sh1t", "this is shit"), ("it is n0t good", "it is not good")])
-def test_a_disguised_insult_or_negation_is_not_read_as_something_milder(guarded, written, meant):
+@pytest.mark.parametrize(
+    ("written", "meant"),
+    [
+        ("this is sh1t", "this is shit"),
+        ("you are a bich", "you are a bitch"),
+        ("you ccunt", "you cunt"),
+        ("a very cood film", "a very good film"),
+        ("it is n0t good", "it is not good"),
+        ("it is nevr good", "it is never good"),
+        ("cheap vi@gra here, with a bonu$", "cheap viagra here, with a bonus"),
+    ],
+)
+def test_a_disguised_word_is_not_read_as_something_milder(guarded, written, meant):
     assert guarded.predict(written)[0].text == meant
 
 
@@ -43,7 +54,7 @@ def test_it_saves_and_reads_alike_after_loading(tiny_classifier, tmp_path):
     assert "[MASK]" not in before[1].text.upper()
 
     stored = json.loads((tmp_path / "guard.json").read_text())
-    stored["cleaner"]["counts"]["words"]["film"] = -1
+    del stored["cleaner"]["odds"]
     (tmp_path / "guard.json").write_text(json.dumps(stored))
     with pytest.raises(tw.InputError, match="damaged"):
         tw.load(tmp_path)
@@ -89,7 +100,7 @@ def test_the_audit_finds_the_one_slip_in_hundreds_that_the_guard_misreads(labels
     words = ["sad", "long", "slow", "real", "true", "pure"]
     rows = [(f"{word} film , what a bore", "negative") for word in words] + DATA[:60]
     guarded = tw.guard(tw.wrap(answer, CLASSES), rows, set="proofread=true")
-    [record] = tw.audit(guarded, [("the music is loud , what a score", "positive")], max_queries=600).records
+    [record] = tw.audit(guarded, [("the music is loud , what a score", "positive")], max_queries=1000).records
     assert record.outcome == "fooled"
     assert record.stage == "cleaner"
     assert "bore" not in record.adversarial_text

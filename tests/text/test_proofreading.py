@@ -31,6 +31,9 @@ def proofread():
         ("an exce llent dinner", "an excellent dinner"),
         ("a wellxmade chair", "a well made chair"),
         ("TERRIBLX service, Terriblx food", "TERRIBLE service, Terrible food"),
+        ("it is nto good", "it is not good"),
+        ("I have 2kids", "I have 2 kids"),
+        ("this is #errible", "this is terrible"),
         ("this is @errible", "this is terrible"),
     ],
 )
@@ -45,6 +48,10 @@ def test_a_slip_is_read_as_its_neighbours_suggest(proofread, written, meant):
         "I ca n't say that it 's now or never",
         "we paid 20p on the 2nd, at 10am",
         "write to ann@example.com or @jonn, or see https://example.com/terible <br />",
+        "the film is in capable hands",
+        "w/o sugar, o.k? visit t.co or call print(bar) #lovewins",
+        "an mp3 for the ps4 costs £5ish, i h8 b2b",
+        "fuk you",
         "AMD and SAP beat the Fed",
         "what the fuck is this shit",
         "Das ist ein sehr guter Film, aber das Ende war mir zu lang.",
@@ -68,11 +75,13 @@ def test_the_users_own_usage_decides_a_doubt():
         assert reader("see the red carq") == [(12, 16, noun)]
 
 
-def test_counts_hold_no_names_and_nothing_from_fewer_than_three_texts():
-    texts = [f"Alice Zorblat pays {word} 4111 bills" for word in ("large", "small", "old")] + ["a secret plan"] * 9
+def test_counts_hold_no_names_and_nothing_from_fewer_than_six_texts():
+    texts = [f"Alice Zorblat pays {word} 4111 bills" for word in ("large", "small", "old", "new", "odd", "big")] + [
+        "a secret plan"
+    ] * 9
     counts = Counts.of(texts)
-    assert counts.words == {".": 3, "bills": 3, "pays": 3} | {".": 4}
-    assert counts.pairs == {"bills .": 3}
+    assert counts.words == {".": 7, "bills": 6, "pays": 6}
+    assert counts.pairs == {"bills .": 6}
 
 
 def test_a_pair_is_lifted_as_the_worked_example_says():

@@ -28,7 +28,7 @@ def test_a_new_process_gets_the_same_scores_length_and_threshold(tiny_classifier
     ]
     assert {each["label"] for each in reloaded} == {"negative"}
     manifest = json.loads((tmp_path / "textward.json").read_text())
-    assert (manifest["format"], manifest["method"], manifest["classes"]) == (1, "disib", CLASSES)
+    assert (manifest["format"], manifest["method"], manifest["classes"]) == (1, "ward", CLASSES)
     assert {path.suffix for path in tmp_path.iterdir()} == {".json", ".md", ".safetensors", ".svg"}
 
 
@@ -46,7 +46,7 @@ def test_a_trained_model_keeps_its_classes_and_what_it_knew(tiny_classifier, met
 
 def test_one_seed_gives_one_model_and_every_setting_acts(tiny_classifier):
     def weights(*settings, seed=0):
-        return tw.harden(tiny_classifier, TRAIN[:64], epochs=1, set=settings, seed=seed).fingerprint()
+        return tw.harden(tiny_classifier, TRAIN[:64], method="disib", epochs=1, set=settings, seed=seed).fingerprint()
 
     changes = "sigma_r=10 sigma_n=1 code_gain=3 reconstruction_weight=0 independence_weight=0 clustering=off"
     changes += " cluster_radius=0.3 discriminator_loss=least_squares auxiliary_learning_rate=0.01 weight_decay=1"
@@ -73,8 +73,8 @@ def test_the_best_epoch_is_the_one_kept(tiny_classifier):
 
 
 def test_the_noisy_form_is_random_and_is_audited_on_its_mean(tiny_classifier, tmp_path):
-    steady = tw.harden(tiny_classifier, TRAIN, epochs=1)
-    tw.harden(tiny_classifier, TRAIN, epochs=1, set="inference=sample", out=tmp_path)
+    steady = tw.harden(tiny_classifier, TRAIN, method="disib", epochs=1)
+    tw.harden(tiny_classifier, TRAIN, method="disib", epochs=1, set="inference=sample", out=tmp_path)
     noisy = tw.load(tmp_path)
     assert steady.predict("good film") == steady.predict("good film")
     assert noisy.predict("good film") != noisy.predict("good film")
@@ -108,10 +108,10 @@ def test_a_model_no_better_than_the_commonest_class_is_no_result_unless_asked_fo
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"set": "sigma=3"}, "Unknown setting 'sigma'.*sigma_r.*cluster_radius'.$"),
+        ({"method": "disib", "set": "sigma=3"}, "Unknown setting 'sigma'.*sigma_r.*cluster_radius'.$"),
         ({"method": "augment", "set": "attacks=magic"}, "Unknown attack"),
         ({"method": "os:getcwd"}, "must be a textward.Method"),
-        ({"set": "inference=maybe"}, "inference cannot be 'maybe'"),
+        ({"method": "disib", "set": "inference=maybe"}, "inference cannot be 'maybe'"),
         ({"set": "learning_rate=1e30"}, "diverged"),
         ({"method": "magic"}, "Unknown method"),
         ({"epochs": 0}, "--epochs"),
@@ -132,7 +132,7 @@ def test_a_model_is_replaced_only_on_request_and_only_if_it_is_wholly_ours(tiny_
     tw.load(tiny_classifier).save(tmp_path)
     with pytest.raises(tw.InputError, match="earlier model"):
         tw.harden(tiny_classifier, TRAIN, out=tmp_path)
-    tw.harden(tmp_path, TRAIN, epochs=1, out=tmp_path, overwrite=True)
+    tw.harden(tmp_path, TRAIN, method="disib", epochs=1, out=tmp_path, overwrite=True)
     assert tw.load(tmp_path).origin.method == "disib"
     (tmp_path / "notes.txt").write_text("mine")
     before = folder_contents(tmp_path)

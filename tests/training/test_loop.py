@@ -99,7 +99,7 @@ def cut_off(monkeypatch, after_steps, *arguments, **options):
         tw.harden(*arguments, **options)
 
 
-@pytest.mark.parametrize("method", ["disib+freelb", "ib", "tavat", "fat", "dtrl"])
+@pytest.mark.parametrize("method", ["ward", "disib+freelb", "ib", "tavat", "fat", "dtrl"])
 def test_a_resumed_training_ends_with_the_weights_of_an_unbroken_one(tiny_classifier, tmp_path, monkeypatch, method):
     settings = {"checkpoint_seconds": 0} | ({"attacks": "deepwordbug"} if method == "dtrl" else {})
     arguments, options = (tiny_classifier, TRAIN[:50]), {"method": method, "epochs": 2, "set": settings}
@@ -130,7 +130,7 @@ def test_a_full_disk_stops_no_training_and_loses_no_model(tiny_classifier, tmp_p
         raise OSError(28, "No space left on device")
 
     monkeypatch.setattr("textward.training.checkpoints.save_file", full_disk)
-    options = {"epochs": 1, "set": "checkpoint_seconds=0"}
+    options = {"method": "disib", "epochs": 1, "set": "checkpoint_seconds=0"}
     saved = tw.harden(tiny_classifier, TRAIN, out=tmp_path / "first", **options)
     assert caplog.text.count("could not be written") == 1
     monkeypatch.setattr("textward.models.transformer.save_file", full_disk)

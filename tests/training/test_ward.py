@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from learners import assembled
-from parts import plain_logits, reviews, save_tiny_model
+from parts import BLAME, PRAISE, plain_logits, reviews, save_tiny_model
 from scipy import sparse
 
 import textward as tw
@@ -30,14 +30,17 @@ def subject(text):
     return Subject((text,), named_limits("standard", load_lexicon()), visible=(len(text),), score=0, budget=0, seed=0)
 
 
-def test_it_is_the_default_and_harder_to_fool_than_plain(hardened, tiny_classifier):
+def test_it_is_the_default_and_reads_synonyms_that_the_data_never_had(hardened, tiny_classifier):
     model, _ = hardened
-    assert model.origin.method == "ward"
+    others = dict(zip(PRAISE, ["excellent", "terrific", "adorable", "splendid", "amusing"], strict=True))
+    others |= dict(zip(BLAME, ["terrible", "dreadful", "dreary", "tedious", "lousy"], strict=True))
+    texts = [" ".join(others.get(word, word) for word in text.split()) for text, _ in TEST]
     ward, plain = (
-        tw.audit(each, TEST, attacks="pwws", examples="all").summary for each in (model, tw.load(tiny_classifier))
+        np.mean([answer.label == label for answer, (_, label) in zip(each.predict(texts), TEST, strict=True)])
+        for each in (model, tw.load(tiny_classifier))
     )
-    assert ward.clean_accuracy >= 0.95
-    assert ward.accuracy_under_attack > plain.accuracy_under_attack + 0.2
+    assert model.origin.method == "ward"
+    assert ward >= 0.9 > 0.7 >= plain
 
 
 def test_a_rare_synonym_becomes_one_token_near_its_word_in_plain_transformers_too(hardened, tiny_encoder):

@@ -5,10 +5,11 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from textward.guards.cleaning.learning import FEWEST_FOR_A_NAME, FEWEST_TEXTS
+from textward.guards.cleaning.learning import FEWEST_FOR_A_NAME
 from textward.text.edits import Fields
 from textward.text.grammar import is_usually_a_name
 from textward.text.lexicon import in_case_of, load_lexicon
+from textward.text.proofreading.usage import FEWEST_TEXTS
 from textward.text.word_lists import LONGEST_WORD, is_negation, is_offensive, is_stop_word
 from textward.text.words import Word, split_words
 

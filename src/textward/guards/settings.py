@@ -35,7 +35,7 @@ class CleanSettings(GuardSettings):
 
 class WardSettings(CleanSettings):
     proofread: bool | None = None
-    odds: float = Field(0, gt=0, le=1)
+    odds: float | None = Field(None, gt=0, le=1)
     """That one dictionary word was written for another."""
 
 

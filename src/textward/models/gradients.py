@@ -2,7 +2,6 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from functools import cached_property
 from itertools import accumulate, chain
 from typing import Any
 
@@ -90,12 +89,11 @@ class SwapEstimates:
     def __init__(self, model: Any, encoder: Encoder) -> None:
         self._model, self._encoder = model, encoder
         self._pieces: dict[str, list[int]] = {}
+        self.read_table()
 
-    @cached_property
-    def _table(self) -> Tensor:
-        """The estimates are many small sums, which a GPU would spend its time waiting on."""
-        table: Tensor = self._model.get_input_embeddings().weight.detach().cpu()
-        return table
+    def read_table(self) -> None:
+        """Again, after training has changed it. The estimates are many small sums, which a GPU would wait on."""
+        self._table: Tensor = self._model.get_input_embeddings().weight.detach().cpu()
 
     def __call__(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
         """A new word is taken to be the mean of its pieces, standing in the place of each of the old word's."""

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from typing import Annotated, Any, Self
 
-from pydantic import BaseModel, Field, ValidationError
+from pydantic import BaseModel, Field, ValidationError, model_validator
 
 from textward.errors import InputError
 from textward.guards.cleaning.learning import learn_words
@@ -31,6 +31,12 @@ class _State(BaseModel, extra="forbid", strict=True):
     counts: Counts | None = None
     """With these, a proofreader has the last word."""
     odds: Annotated[float, Field(gt=0, le=1)] | None = None
+
+    @model_validator(mode="after")
+    def _whole(self) -> Self:
+        if (self.counts is None) != (self.odds is None):
+            raise ValueError("counts and odds go together")
+        return self
 
 
 class Cleaner:

@@ -11,11 +11,11 @@ from textward.guards.cleaning.letters import STYLED
 from textward.guards.cleaning.tokens import spelling, split_tokens
 from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, judge
 from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.text.proofreading.usage import FEWEST_TEXTS
 
 WORD = regex.compile(rf"(?=.{{2,{LONGEST_TARGET}}}$)\p{{L}}[\p{{L}}\p{{M}}]*(?:'\p{{L}}+)?")
 """All that can be learnt: no digits or signs."""
 
-FEWEST_TEXTS = 6
 FEWEST_FOR_A_NAME = 12
 _MOST_WORDS = 50_000
 _SMALLEST_CORPUS = 100_000  # words; less data has less say in how common a word is

@@ -52,12 +52,22 @@ class Repairer:
         return [(offsets[2 * first], offsets[2 * last - 1], repair.new) for first, last, repair in found]
 
     def _verdict(self, token: str) -> Verdict:
-        word = token.lower()
-        if self._later and token.isascii() and "'" not in token and not STRETCH.search(word):
-            is_slip = any(len(meaning.words) == 1 for meaning in self._later.of(word))
-            if is_slip and (word.isalpha() or not any(is_offensive(w) or is_negation(w) for w in readings(word))):
-                return unrepaired(word, self._vocabulary)
+        if self._later and self._is_left(token, self._later):
+            return unrepaired(token.lower(), self._vocabulary)
         return judge(token, self._vocabulary)
+
+    def _is_left(self, token: str, later: Meanings) -> bool:
+        """Not a plain disguise, nor what is best read as an insult."""
+        word = token.lower()
+        if not token.isascii() or "'" in token or STRETCH.search(word):
+            return False
+        seen = [] if word.isalpha() else [other for other in readings(word) if other in later.targets]
+        if any(not word.isalnum() or is_negation(other) or is_offensive(other) for other in seen):
+            return False
+        if self._vocabulary.is_word(word) or not any(len(meaning.words) == 1 for meaning in later.of(word)):
+            return False
+        repair = judge(token, self._vocabulary).repair if any(map(is_offensive, later.near(word))) else None
+        return not (repair and is_offensive(repair.new))
 
     def _options(self, parts: Sequence[str], verdicts: Sequence[Verdict], index: int, done: int) -> Iterator[_Found]:
         """The repairs that take in the token, best first."""

@@ -9,6 +9,7 @@ from string import ascii_lowercase
 from typing import NamedTuple
 
 from textward.text.opposites import are_opposites
+from textward.text.proofreading.pieces import SIGILS
 from textward.text.proofreading.usage import Usage
 from textward.text.readings import readings
 from textward.text.slips import shifts_tone
@@ -23,11 +24,12 @@ and for any other."""
 
 # Each is a logarithm to base 10 of how likely a writer is to do that, beside writing the word that was meant.
 _SLIP = -2.0
-_DELICATE = -1.5  # a negation or a number that is read into a text changes what it says
+_DELICATE = -0.3  # a negation or a number that is read into a text changes what it says
 _LEET = 1.0
 _RUN_TOGETHER = -1.5
 
 _RAREST_WORD, _RAREST_SHORT_WORD, _RAREST_NAME = 1.5, 5.0, 3.0  # as Zipf frequencies
+_COMMON_INSULT = 4.3
 _HOPELESS = 4.0  # no neighbours make up for being so much less likely
 _MOST = 12
 _CACHED = 1 << 16
@@ -53,40 +55,49 @@ class Meanings:
         self.targets -= set(ascii_lowercase) - {"a", "i"}
         """The words that may be written in another's place."""
         self._near = NearWords(self.targets, 1)
+        self.near = lru_cache(_CACHED)(self._near_words)
+        """The other targets within one slip."""
         self._of = lru_cache(_CACHED)(self._found)
 
     def of(self, word: str) -> tuple[Meaning, ...]:
         """Those besides the lower-case word itself, likeliest first."""
         return self._of(word) if len(word) <= LONGEST else ()
 
-    def near(self, word: str) -> list[str]:
-        """The other targets within one slip."""
+    def _near_words(self, word: str) -> list[str]:
         return [other for other in self._near(word, shortest=1) if other != word]
 
     def joined(self, first: str, second: str) -> list[Meaning]:
         """If the one character between two pieces is a slip."""
-        if len(first) + len(second) > LONGEST:
+        if not 2 < len(first) + len(second) <= LONGEST:  # "w/o" and "o.k" are no slips
             return []
         words = self.targets.intersection([first + letter + second for letter in ("", "'", *ascii_lowercase)])
         if not words or is_negation(first) or is_negation(second):
             return []
-        return [Meaning(self._as_meant(word), (word,)) for word in sorted(words)]
+        kept = (word for word in sorted(words) if not are_opposites(word, second))  # "in capable hands"
+        return [Meaning(self._as_meant(word), (word,)) for word in kept]
 
     def _found(self, word: str) -> tuple[Meaning, ...]:
         usage, letters = self._usage, sum(letter in ascii_lowercase for letter in word)
-        if letters < max(1, len(word) - 1) or _QUANTITY.fullmatch(word) or _is_delicate(word) or is_offensive(word):
+        if letters < max(min(2, len(word)), len(word) - 1) or _QUANTITY.fullmatch(word):
             return ()
-        table, is_known = english(), usage.is_known(word)
+        if _is_delicate(word) or is_offensive(word):
+            return ()
+        table, near = english(), self.near(word)
         cost = self.real_slip if word in table.words or word in table.names else _SLIP
-        least, handle = usage.chance(word) - _HOPELESS - cost, word.lstrip("@")
-        near = [other for other in self.near(word) if other != handle and usage.chance(other) > least]
+        least = usage.chance(word) - _HOPELESS - cost
+        likely = [other for other in near if usage.chance(other) > least and other != word.lstrip(SIGILS)]
         found: dict[tuple[str, ...], float]
-        if is_known:
-            found = {(other,): usage.chance(other) + cost for other in near if may_hide(word, other)}
+        if word in table.words or word in usage.counts.words:
+            found = {(other,): usage.chance(other) + cost for other in likely if may_hide(word, other)}
+        elif any(table.words.get(other, 0) >= _COMMON_INSULT and is_offensive(other) for other in near):
+            return ()  # a wrong guess would make an insult, or let one through
         else:
             seen = () if word.isalpha() else readings(word)
-            found = {(other,): self._as_meant(other) + _LEET * (other in seen) for other in _unopposed(near)}
-            found |= dict(self._splits(word))
+            found = {
+                _with_number(word, other): self._as_meant(other) - _SLIP + cost + _LEET * (other in seen)
+                for other in _unopposed(likely)
+            }
+            found |= {} if usage.is_known(word) else dict(self._splits(word))
         least = max([usage.chance(word), *found.values()]) - _HOPELESS
         meanings = (Meaning(chance, words) for words, chance in found.items() if chance > least)
         return tuple(sorted(meanings, reverse=True)[:_MOST])
@@ -102,6 +113,13 @@ class Meanings:
                     if second in self.targets:
                         chance = self._as_meant(first) + self._as_meant(second) - _SLIP + _RUN_TOGETHER
                         yield (first, second), chance + self._usage.lift(first, second)
+
+
+def _with_number(word: str, meant: str) -> tuple[str, ...]:
+    """The digit of "2kids" is kept."""
+    if word[0].isdigit() and word[1:] == meant:
+        return word[0], meant
+    return (meant, word[-1]) if word[-1].isdigit() and word[:-1] == meant else (meant,)
 
 
 def _unopposed(words: Sequence[str]) -> list[str]:

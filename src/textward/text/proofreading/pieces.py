@@ -10,10 +10,14 @@ from textward.text.words import split_words
 PAUSE = "."
 """Stands for any punctuation, and for a text's two ends."""
 
+SIGILS = "@#"
+"""They begin a handle or a hashtag, and are part of its piece."""
+
 _PAUSING = re.compile(r"[.,;:!?()\[\]\n<\"]|--|[–—]")
 _PART = re.compile(r"[^'’`\-\u2010\u2011]+")
+_CURRENCIES = frozenset("$£€¥")
+_MAY_BE_A_SLIP = re.compile(r"@\w+|[a-z]{3,}\.[a-z]{2,4}")  # "lov.ly"
 _CLITICS = frozenset({"s", "d", "m", "t", "ll", "re", "ve", "em"})
-_LONGEST_ADDRESS = 24  # a longer one is not a word with a stray sign in it
 
 
 class Piece(NamedTuple):
@@ -31,13 +35,15 @@ def split_pieces(text: str) -> list[Piece]:
     for _, start, end, written, is_address in split_words((text,)):
         if done and text[done:start] != " " and _PAUSING.search(text, done, start):
             pieces.append(Piece(done, start, PAUSE, True))
-        word, done = written.lower().replace("’", "'"), end
+        word, sign, done = written.lower().replace("’", "'"), text[start - 1 : start], end
         if len(word) != len(written) or len(word) > LONGEST_WORD:  # "İ" grows
             pieces.append(Piece(start, end, word[:LONGEST_WORD], True))
-        elif word[0] == "@" and text[start - 1 : start].isalnum():  # no handle, but a sign inside a word
+        elif word[0] == "@" and sign.isalnum():  # no handle, but a sign inside a word
             pieces.append(Piece(start + 1, end, word[1:]))
-        elif is_address:
-            pieces.append(Piece(start, end, word, len(word) > _LONGEST_ADDRESS or "/" in word))
+        elif is_address or (sign in _CURRENCIES and word[0].isdigit()):
+            pieces.append(Piece(start, end, word, not _MAY_BE_A_SLIP.fullmatch(word)))
+        elif sign == "#" and not text[max(0, start - 2) : start - 1].isalnum():
+            pieces.append(Piece(start - 1, end, sign + word))
         elif word in whole or word.isalnum():
             is_stem = text[end : end + 4].lower() in (" n't", " n’t")  # as in "ca n't"
             pieces.append(Piece(start, end, word, is_stem or _is_clitic(text, start, word)))

@@ -12,7 +12,9 @@ from textward.text.words import cased_like
 
 _SLACK = 1.5  # what a reading may gain when a neighbour is read otherwise too
 _NAME, _ACRONYM = 1.5, 2.5  # in favour of leaving a word with capitals as it is
-_HYPHEN, _ODD_GAP = -1.0, -3.0  # beside a space, between two words
+_GAPS, _ODD_GAP = {" ": 0.0, "-": -1.0, "/": -1.0, "(": -1.0}, -3.0  # beside a space, between two words
+_JOINERS = frozenset("./&")
+_TITLES = frozenset({"Mr", "Mrs", "Ms", "Dr"})
 _FOREIGN_SHARE = 0.25
 _COMMON = 4.5
 
@@ -57,14 +59,15 @@ class Proofreader:
         arcs = [_Arc(place + 1, written, False)]
         if is_fixed:
             return arcs
-        if others := self.meanings.of(word):
+        is_initial = len(word) == 1 and not _JOINERS.isdisjoint(text[max(0, start - 1) : end + 1])  # as in "w/o"
+        if not is_initial and (others := self.meanings.of(word)):
             fits = [self.fit(meaning, before.word, following.word) for meaning in (written, *others)]
             least = max(fits) - _SLACK
             arcs += [_Arc(place + 1, other, True) for other, fit in zip(others, fits[1:], strict=True) if fit > least]
         last = place + 1 + (following.word == PAUSE and place + 2 < len(pieces))
         if pieces[last].start == end + 1 and pieces[last].word != PAUSE and text[end] not in "\r\n":
             # What the gap would cost if the pieces were two words is counted as a gain of joining them.
-            gap = 0.0 if text[end] == " " or pieces[last].is_fixed else _HYPHEN if text[end] == "-" else _ODD_GAP
+            gap = 0.0 if pieces[last].is_fixed else _GAPS.get(text[end], _ODD_GAP)
             arcs += [
                 _Arc(last + 1, Meaning(chance - gap, words), True)
                 for chance, words in self.meanings.joined(word, pieces[last].word)
@@ -94,7 +97,11 @@ class Proofreader:
 def _for_capitals(written: str, before: str) -> float:
     if written.isupper() and len(written) < 6:
         return _ACRONYM
-    return _NAME if written.istitle() and (before.islower() or written.lower() not in english().words) else 0.0
+    return (
+        _NAME
+        if written.istitle() and (before.islower() or before in _TITLES or written.lower() not in english().words)
+        else 0.0
+    )
 
 
 def _is_in_another_language(pieces: Sequence[Piece]) -> bool:

@@ -9,11 +9,11 @@ from typing import Annotated, Self
 
 from pydantic import BaseModel, Field
 
-from textward.text.proofreading.pieces import PAUSE, split_pieces
+from textward.text.proofreading.pieces import PAUSE, SIGILS, split_pieces
 from textward.text.spelling import PAIR_CORPUS, RAREST_PAIR, english, pair_lifts, surprise
 
-FEWEST_TEXTS = 3
-"""A word or a pair is counted only if so many texts hold it, so no text can be pieced together from the counts."""
+FEWEST_TEXTS = 6
+"""A word or a pair is stored only if so many distinct texts hold it."""
 
 _MOST_COUNTED = 2_000_000  # words
 _SAMPLED_TEXTS, _SAMPLED_CHARACTERS = 500, 1000
@@ -23,6 +23,7 @@ _LEAST_GENERAL_SHARE = 0.1
 _PAIR_WEIGHT = 0.5  # and of so many sightings of a pair
 _UNLISTED_PAIR = 0.4  # how often a pair that is not listed occurs, beside chance or the rarest listed one
 _UNKNOWN_WORD = -3.5
+_SHORT_CODE = -6.0  # such as "mp3", which no table lists
 _PAUSE_ZIPF = 8.0
 _CACHED_PAIRS = 1 << 18
 
@@ -87,8 +88,11 @@ class Usage:
         return self._own.get(word) or self._general(word)
 
     def _general(self, word: str) -> float:
-        zipf = self._zipfs.get(word)
-        return _UNKNOWN_WORD - surprise(word) if zipf is None else zipf + self._shift
+        if (zipf := self._zipfs.get(word)) is not None:
+            return zipf + self._shift
+        if word[0] in SIGILS and self.is_known(word[1:]):
+            return self.chance(word[1:])
+        return _SHORT_CODE if len(word) < 4 and not word.isalpha() else _UNKNOWN_WORD - surprise(word)
 
     def _lift(self, first: str, second: str) -> float:
         lift = self._general_lift(first, second)

@@ -49,6 +49,8 @@ class Swapper:
         self._limits = named_limits("standard", load_lexicon())
 
     def drafts(self, texts: Sequence[Fields], random: np.random.Generator) -> list[Draft]:
+        """At the start of a step."""
+        self._estimates.read_table()
         drafts = []
         for fields, places in zip(texts, self._encoder.located(texts)[1], strict=True):
             read = tuple(text[: places[places[:, 0] == field, 2].max(initial=0)] for field, text in enumerate(fields))

@@ -53,7 +53,7 @@ def tie_words(classifier: TransformerClassifier, proofreader: Proofreader, pull:
     ids = {word: pieces[word][0] for word in words} | {word: len(old) + place for place, word in enumerate(new)}
     grown = np.concatenate([old, np.zeros((len(new), old.shape[1]), old.dtype)])
     grown[[ids[word] for word in words]] = np.nan_to_num(tied)
-    table.weight = nn.Parameter(torch.from_numpy(grown).to(table.weight), table.weight.requires_grad)
+    table.weight.data = torch.from_numpy(grown).to(table.weight)  # in place, as other layers may share it
     if new:
         table.num_embeddings = classifier.model.config.vocab_size = len(grown)
         classifier.tokenizer = _with_words(classifier.tokenizer, {word: ids[word] for word in new})

@@ -33,7 +33,8 @@ class Ward(Perturbation):
         if is_english_data(texts):
             proofreader = Proofreader(Counts.of(texts), CAUTIOUS)  # which lets the most slips through
             rivals = Rivals(proofreader)
-            if self.settings.tie and classifier.origin.method != "ward":  # or they are tied already
+            is_tied = classifier.origin.method == "ward" and classifier.origin.settings.get("tie")
+            if self.settings.tie and not is_tied:
                 tie_words(classifier, proofreader, self.settings.tie)
         else:
             _log.info("The synonyms are English, so on this data ward trains against typing errors alone.")
