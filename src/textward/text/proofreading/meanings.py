@@ -33,7 +33,7 @@ _COMMON_INSULT = 4.3
 _HOPELESS = 4.0  # no neighbours make up for being so much less likely
 _MOST = 12
 _CACHED = 1 << 16
-_QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|[ap]m|[kmg]b|k[gm]|[cm][ml]|lbs?|oz|ft|hrs?|mins?|bn|[a-z])?")
+_QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|[ap]m|[kmg]b|k[gm]|[cm][ml]|lbs?|oz|ft|hrs?|mins?|bn|[a-z])?|[a-z]\d")
 _NO_CONTEXT: tuple[list[str], list[str]] = ([], [])
 
 
@@ -68,7 +68,7 @@ class Meanings:
 
     def joined(self, first: str, second: str) -> list[Meaning]:
         """If the one character between two pieces is a slip."""
-        if not 2 < len(first) + len(second) <= LONGEST:  # "w/o" and "o.k" are no slips
+        if len(first) + len(second) > LONGEST:
             return []
         words = self.targets.intersection([first + letter + second for letter in ("", "'", *ascii_lowercase)])
         if not words or is_negation(first) or is_negation(second):
@@ -78,7 +78,7 @@ class Meanings:
 
     def _found(self, word: str) -> tuple[Meaning, ...]:
         usage, letters = self._usage, sum(letter in ascii_lowercase for letter in word)
-        if letters < max(min(2, len(word)), len(word) - 1) or _QUANTITY.fullmatch(word):
+        if letters < max(1, len(word) - 1) or _QUANTITY.fullmatch(word):
             return ()
         if _is_delicate(word) or is_offensive(word):
             return ()

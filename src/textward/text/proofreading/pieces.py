@@ -15,6 +15,7 @@ SIGILS = "@#"
 
 _PAUSING = re.compile(r"[.,;:!?()\[\]\n<\"]|--|[–—]")
 _PART = re.compile(r"[^'’`\-\u2010\u2011]+")
+_LEADING = frozenset("#.,?!")  # before a word, they begin a hashtag or are a slip
 _CURRENCIES = frozenset("$£€¥")
 _MAY_BE_A_SLIP = re.compile(r"@\w+|[a-z]{3,}\.[a-z]{2,4}")  # "lov.ly"
 _CLITICS = frozenset({"s", "d", "m", "t", "ll", "re", "ve", "em"})
@@ -33,18 +34,19 @@ def split_pieces(text: str) -> list[Piece]:
     """The first and the last are pauses."""
     pieces, done, whole = [Piece(0, 0, PAUSE, True)], 0, english().words
     for _, start, end, written, is_address in split_words((text,)):
+        sign = text[start - 1 : start]
+        if sign in _LEADING and written.isalpha() and text[max(0, start - 2) : start - 1] in ("", " "):
+            start, written = start - 1, sign + written
         if done and text[done:start] != " " and _PAUSING.search(text, done, start):
             pieces.append(Piece(done, start, PAUSE, True))
-        word, sign, done = written.lower().replace("’", "'"), text[start - 1 : start], end
+        word, done = written.lower().replace("’", "'"), end
         if len(word) != len(written) or len(word) > LONGEST_WORD:  # "İ" grows
             pieces.append(Piece(start, end, word[:LONGEST_WORD], True))
         elif word[0] == "@" and sign.isalnum():  # no handle, but a sign inside a word
             pieces.append(Piece(start + 1, end, word[1:]))
         elif is_address or (sign in _CURRENCIES and word[0].isdigit()):
             pieces.append(Piece(start, end, word, not _MAY_BE_A_SLIP.fullmatch(word)))
-        elif sign == "#" and not text[max(0, start - 2) : start - 1].isalnum():
-            pieces.append(Piece(start - 1, end, sign + word))
-        elif word in whole or word.isalnum():
+        elif word in whole or word.isalnum() or word[0] == sign:
             is_stem = text[end : end + 4].lower() in (" n't", " n’t")  # as in "ca n't"
             pieces.append(Piece(start, end, word, is_stem or _is_clitic(text, start, word)))
         else:

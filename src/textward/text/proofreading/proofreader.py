@@ -65,7 +65,8 @@ class Proofreader:
             least = max(fits) - _SLACK
             arcs += [_Arc(place + 1, other, True) for other, fit in zip(others, fits[1:], strict=True) if fit > least]
         last = place + 1 + (following.word == PAUSE and place + 2 < len(pieces))
-        if pieces[last].start == end + 1 and pieces[last].word != PAUSE and text[end] not in "\r\n":
+        is_next = pieces[last].start == end + 1 and pieces[last].word != PAUSE and text[end] not in "\r\n"
+        if is_next and not (text[end] in "/&" and len(word) == len(pieces[last].word) == 1):
             # What the gap would cost if the pieces were two words is counted as a gain of joining them.
             gap = 0.0 if pieces[last].is_fixed else _GAPS.get(text[end], _ODD_GAP)
             arcs += [
