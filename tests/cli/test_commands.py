@@ -58,13 +58,11 @@ def test_audit_harden_audit_compare(tiny_classifier):
     Path("train.jsonl").write_text(
         "\n".join(json.dumps({"text": text, "label": label}) for text, label in reviews(60, 6))
     )
-    hardening = textward(
-        "harden", tiny_classifier, "train.jsonl", "--out", "safe", "--epochs", "1", "--set", "rounds=1"
-    )
+    hardening = textward("harden", tiny_classifier, "train.jsonl", "--out", "safe", "--epochs", "1", "--set", "tie=0")
     after = printed("audit", "safe", "reviews.csv", "--examples", "all", "--out", "after")
     comparison = printed("compare", "before", "after", "--out", "comparison.html")
     assert "Saved in safe" in hardening.stdout
-    assert json.loads(Path("safe/textward.json").read_text())["settings"]["rounds"] == 1
+    assert json.loads(Path("safe/textward.json").read_text())["settings"]["tie"] == 0
     assert before == json.loads(Path("before/run.json").read_text())["summary"]
     change = after["accuracy_under_attack"] - before["accuracy_under_attack"]
     assert comparison["runs"][1]["difference"]["change"] == pytest.approx(change)

@@ -84,16 +84,27 @@ def test_only_edits_that_outlast_the_proofreader_are_trained_on():
 @pytest.mark.parametrize("unguarded", [0, 1])
 def test_the_edits_keep_to_their_share_and_raise_the_loss(tiny_classifier, monkeypatch, unguarded):
     data = [(f"{text} and it is not 12 minutes long", label) for text, label in reviews(16, seed=3)]
-    learner, rows = assembled(tiny_classifier, "ward", data, share=0.25, unguarded=unguarded, attacked_weight=0.5)
-    swapper, drafts = learner.perturbation._swapper, []
-    make = swapper.drafts
-    monkeypatch.setattr(swapper, "drafts", lambda *given: drafts.extend(make(*given)) or drafts)
+    learner, rows = assembled(tiny_classifier, "ward", data, step_size=0, unguarded=unguarded)
+    seen, encoder = [], learner.perturbation._swapper._encoder
+    encode = encoder.encode
+    monkeypatch.setattr(encoder, "encode", lambda texts: seen.extend(texts) or encode(texts))
     lesson = Lesson(learner.backbone, learner.head, rows.batch(range(16)), 0, 1.0)
     learner.perturbation.teach(lesson)
     assert lesson.logged["attacked"] > lesson.logged["classification"]
-    for draft in drafts:
-        assert 0 < len(draft.edits) < len(draft.subject.words) / 4 + 1
-        assert " not 12 " in draft.fields[0]
+    for (before, _), (after,) in zip(data, seen, strict=True):
+        changed = sum(old != new for old, new in zip(before.split(), after.split(), strict=True))
+        assert 0 < changed < len(before.split()) / 4 + 1
+        assert " not 12 " in after
+
+
+def test_the_ascent_alone_raises_the_loss_more_the_longer_its_step(tiny_classifier):
+    def rise(step_size):
+        learner, rows = assembled(tiny_classifier, "ward", share=0, tie=0, step_size=step_size)
+        lesson = Lesson(learner.backbone, learner.head, rows.batch(range(16)), 0, 1.0)
+        learner.perturbation.teach(lesson)
+        return lesson.logged["attacked"] - lesson.logged["classification"]
+
+    assert 0 < rise(0.1) < rise(0.3)
 
 
 def test_data_in_another_language_keeps_the_vocabulary(tiny_classifier):

@@ -66,14 +66,14 @@ class EmbeddingGradients:
 
 
 @contextmanager
-def caught_vectors(model: Any, *, detached: bool) -> Iterator[list[Tensor]]:
+def caught_vectors(model: Any, *, detached: bool, shift: Tensor | float = 0.0) -> Iterator[list[Tensor]]:
     """Collects the token vectors that a forward pass looks up, each ready to be given its gradient."""
     caught: list[Tensor] = []
 
     def catch(module: object, inputs: object, output: Tensor) -> Tensor:
         caught.append((output.detach() if detached else output).requires_grad_())
         caught[-1].retain_grad()
-        return caught[-1].clone()  # some models add to it in place
+        return caught[-1] + (shift if len(caught) == 1 else 0)  # a copy, as some models add to it in place
 
     table = model.get_input_embeddings().weight  # an encoder and a decoder may each have a layer that holds it
     with ExitStack() as hooks:

@@ -21,7 +21,8 @@ class RampedSettings(TrainingSettings):
 class WardSettings(RampedSettings):
     share: float = Field(0.25, ge=0, le=1)
     """Of a text's words, that are edited."""
-    rounds: int = Field(2, ge=1, le=10)
+    step_size: float = Field(0.25, ge=0)
+    """Over a whole text, in lengths of a token vector."""
     attacked_weight: float = Field(0.5, ge=0, lt=1)
     divergence_weight: float = Field(0.5, ge=0)
     tie: float = Field(0.07, ge=0)

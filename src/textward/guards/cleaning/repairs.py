@@ -76,8 +76,15 @@ class Repairer:
             yield from self._spelt_out(parts, index, done)
         if verdicts[index].is_fragment and len(token) < LONGEST_TARGET:
             yield from self._joins(parts, index, done)
-        if (repair := verdicts[index].repair) and (self._spelling or not repair.is_spelling):
+        repair = verdicts[index].repair
+        if repair and not (repair.is_spelling and (not self._spelling or self._is_joined_later(parts, index))):
             yield index, index + 1, repair
+
+    def _is_joined_later(self, parts: Sequence[str], index: int) -> bool:
+        """The "tificial" of "a-tificial" is no misspelling of "official"."""
+        sides = (parts[at : at + 3] for at in (2 * index - 1, 2 * index + 1) if 0 < at < len(parts) - 3)
+        later = self._later
+        return bool(later) and any(len(gap) == 1 and later.joined(a.lower(), b.lower()) for a, gap, b in sides if later)
 
     def _spelt_out(self, parts: Sequence[str], index: int, done: int) -> Iterator[_Found]:
         gap = parts[2 * index + 2]

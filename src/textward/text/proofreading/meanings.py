@@ -33,7 +33,9 @@ _COMMON_INSULT = 4.3
 _HOPELESS = 4.0  # no neighbours make up for being so much less likely
 _MOST = 12
 _CACHED = 1 << 16
-_QUANTITY = re.compile(r"\d+(?:st|nd|rd|th|[ap]m|[kmg]b|k[gm]|[cm][ml]|lbs?|oz|ft|hrs?|mins?|bn|[a-z])?|[a-z]\d")
+_QUANTITY = re.compile(
+    r"\d*(?:1st|2nd|3rd)|\d+(?:th|[ap]m|[kmg]b|k[gm]|[cm][ml]|lbs?|oz|ft|hrs?|mins?|bn|[bcdgklmpxu])?|[a-z]\d"
+)
 _NO_CONTEXT: tuple[list[str], list[str]] = ([], [])
 
 
@@ -71,7 +73,7 @@ class Meanings:
         if len(first) + len(second) > LONGEST:
             return []
         words = self.targets.intersection([first + letter + second for letter in ("", "'", *ascii_lowercase)])
-        if not words or is_negation(first) or is_negation(second):
+        if not words or is_negation(first) or (is_negation(second) and second != "nt"):
             return []
         kept = (word for word in sorted(words) if not are_opposites(word, second))  # "in capable hands"
         return [Meaning(self._as_meant(word), (word,)) for word in kept]

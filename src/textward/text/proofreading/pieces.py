@@ -15,7 +15,7 @@ SIGILS = "@#"
 
 _PAUSING = re.compile(r"[.,;:!?()\[\]\n<\"]|--|[–—]")
 _PART = re.compile(r"[^'’`\-\u2010\u2011]+")
-_LEADING = frozenset("#.,?!")  # before a word, they begin a hashtag or are a slip
+_LEADING = frozenset("#.,?!_")  # before a word, they begin a hashtag or are a slip
 _CURRENCIES = frozenset("$£€¥")
 _MAY_BE_A_SLIP = re.compile(r"@\w+|[a-z]{3,}\.[a-z]{2,4}")  # "lov.ly"
 _CLITICS = frozenset({"s", "d", "m", "t", "ll", "re", "ve", "em"})

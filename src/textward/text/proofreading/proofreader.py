@@ -108,7 +108,7 @@ def _for_capitals(written: str, before: str) -> float:
 def _is_in_another_language(pieces: Sequence[Piece]) -> bool:
     """It takes more foreign words than an attack may bring in."""
     words = [piece.word for piece in pieces if piece.word != PAUSE]
-    return sum(map(_is_plainly_foreign, words)) > max(1, _FOREIGN_SHARE * len(words))
+    return sum(map(_is_plainly_foreign, words)) > max(2, _FOREIGN_SHARE * len(words))
 
 
 @lru_cache(1 << 16)

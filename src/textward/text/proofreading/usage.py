@@ -22,6 +22,8 @@ _GENERAL_WEIGHT = 30_000  # English at large has the say of so many of the user'
 _LEAST_GENERAL_SHARE = 0.1
 _PAIR_WEIGHT = 0.5  # and of so many sightings of a pair
 _UNLISTED_PAIR = 0.4  # how often a pair that is not listed occurs, beside chance or the rarest listed one
+_MOST_TELLING = 300_000  # words; however much data lacks a word, a new text may have it
+_NOT_IN_DICTIONARY = -0.7
 _UNKNOWN_WORD = -3.5
 _SHORT_CODE = -6.0  # such as "mp3", which no table lists
 _PAUSE_ZIPF = 8.0
@@ -71,12 +73,15 @@ class Usage:
 
     def __init__(self, counts: Counts) -> None:
         self.counts = counts
-        general_share = max(_LEAST_GENERAL_SHARE, _GENERAL_WEIGHT / (_GENERAL_WEIGHT + counts.total))
-        self._zipfs, self._shift = _zipfs(), math.log10(general_share) - 9
+        self._zipfs = _zipfs()
+        share = max(_LEAST_GENERAL_SHARE, _GENERAL_WEIGHT / (_GENERAL_WEIGHT + counts.total))
         self._own = {
-            word: math.log10((1 - general_share) * count / max(count, counts.total) + 10 ** self._general(word))
+            word: math.log10(
+                (1 - share) * count / max(count, counts.total) + share * 10 ** (self._zipfs.get(word, 0) - 9)
+            )
             for word, count in counts.words.items()
         }
+        self.chance = lru_cache(_CACHED_PAIRS)(self._chance)
         self._listed = pair_lifts()
         self.lift = lru_cache(_CACHED_PAIRS)(self._lift)
         """How much likelier the second word is after the first than anywhere."""
@@ -84,12 +89,14 @@ class Usage:
     def is_known(self, word: str) -> bool:
         return word in self._zipfs or word in self._own
 
-    def chance(self, word: str) -> float:
-        return self._own.get(word) or self._general(word)
-
-    def _general(self, word: str) -> float:
+    def _chance(self, word: str) -> float:
+        if word in self._own:
+            return self._own[word]
         if (zipf := self._zipfs.get(word)) is not None:
-            return zipf + self._shift
+            # That it was not counted says little of a rare word, and much of a common one.
+            expected = min(self.counts.total, _MOST_TELLING) * 10 ** (zipf - 9)
+            doubt = 0.0 if word in english().words else _NOT_IN_DICTIONARY
+            return zipf - 9 - math.log10(1 + expected / (FEWEST_TEXTS / 2)) + doubt
         if word[0] in SIGILS and self.is_known(word[1:]):
             return self.chance(word[1:])
         return _SHORT_CODE if len(word) < 4 and not word.isalpha() else _UNKNOWN_WORD - surprise(word)

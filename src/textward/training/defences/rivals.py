@@ -88,7 +88,7 @@ def _neighbour(subject: Subject, position: int, step: int) -> str:
 
 def _between(word: str, rival: str) -> Iterator[str]:
     """Some spellings that are one slip from each."""
-    steps = Levenshtein.editops(word, rival).as_list()
-    for kind, place, source in steps if len(steps) < 3 else ():
-        letters = ("x", "q") if len(steps) == 1 else ("",) if kind == "delete" else (rival[source],)
-        yield from (word[:place] + letter + word[place + (kind != "insert") :] for letter in letters)
+    steps = list(Levenshtein.editops(word, rival))
+    for step in steps if len(steps) < 3 else ():
+        letters = ("x", "q") if len(steps) == 1 else ("",) if step.tag == "delete" else (rival[step.dest_pos],)
+        yield from (word[: step.src_pos] + new + word[step.src_pos + (step.tag != "insert") :] for new in letters)

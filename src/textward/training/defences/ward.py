@@ -1,10 +1,8 @@
-"""ward: each text is learnt as it is, and with the edits that its gradient favours and a proofreader would miss."""
+"""ward: each text is learnt as it is, a step up its gradient, and with edits that a proofreader would miss."""
 
 import logging
 from collections.abc import Iterable
 
-import numpy as np
-import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
@@ -12,6 +10,7 @@ from textward.models.gradients import caught_vectors, gradients_of
 from textward.text.proofreading.meanings import CAUTIOUS
 from textward.text.proofreading.proofreader import Proofreader
 from textward.text.proofreading.usage import Counts, is_english_data
+from textward.training.defences.ascent import unit
 from textward.training.defences.rivals import Rivals
 from textward.training.defences.swapping import Swapper
 from textward.training.defences.tying import tie_words
@@ -38,8 +37,7 @@ class Ward(Perturbation):
                 tie_words(classifier, proofreader, self.settings.tie)
         else:
             _log.info("The synonyms are English, so on this data ward trains against typing errors alone.")
-        if self.settings.share:
-            self._swapper = Swapper(classifier, rivals, self.settings.unguarded)
+        self._swapper = Swapper(classifier, rivals, self.settings.unguarded)
 
     def parameter_groups(self, learning_rate: float) -> list[tuple[Iterable[nn.Parameter], float]]:
         """A word is seen in few steps, so its vector needs longer ones to give up what it should not mean."""
@@ -51,25 +49,36 @@ class Ward(Perturbation):
         return bool(epoch + 1 == self.settings.epochs)
 
     def teach(self, lesson: Lesson) -> None:
-        """Each pass is learnt from, and its gradient chooses the next pass's edits."""
-        if self._swapper is None:
+        """Each pass is learnt from, and its gradient makes the next pass's input. With edits alone, a model learns to
+        hide its weak words from the gradient."""
+        settings, batch = self.settings, lesson.batch
+        if self._swapper is None or not (passes := bool(settings.step_size) + bool(settings.share)):
             lesson.learn(lesson.step())
             return
-        settings, labels, inputs = self.settings, lesson.batch.labels, lesson.batch.inputs
-        drafts = self._swapper.drafts(lesson.batch.texts, np.random.default_rng(int(torch.randint(2**31, ()))))
-        target = None
-        for turn in range(settings.rounds + 1):
-            with caught_vectors(self.setup.backbone.model, detached=False) as caught:
-                logits = lesson.head.decoder(lesson.features(inputs=inputs))
-            if target is None:
-                loss = (1 - settings.attacked_weight) * functional.cross_entropy(logits, labels)
-                lesson.learn(Step({"classification": loss}, {}))
-                target = logits.detach().log_softmax(dim=1)
-            else:
-                lesson.learn(self._attacked(logits, target, labels), share=1 / settings.rounds)
-            if turn < settings.rounds:
-                share = self.strength * settings.share / settings.rounds
-                inputs = self._swapper.edited(drafts, inputs, caught[0], share)
+        logits, vectors = self._pass(lesson)
+        loss = (1 - settings.attacked_weight) * functional.cross_entropy(logits, batch.labels)
+        lesson.learn(Step({"classification": loss}, {}))
+        target = logits.detach().log_softmax(dim=1)
+        if settings.step_size:
+            logits, vectors = self._pass(lesson, self._ascent(vectors, batch.mask))
+            lesson.learn(self._attacked(logits, target, batch.labels), share=1 / passes)
+        if settings.share:
+            inputs = self._swapper(batch, vectors, self.strength * settings.share)
+            logits = lesson.head.decoder(lesson.features(inputs=inputs))
+            lesson.learn(self._attacked(logits, target, batch.labels), share=1 / passes)
+
+    def _pass(self, lesson: Lesson, shift: Tensor | float = 0.0) -> tuple[Tensor, Tensor]:
+        """The logits, and the token vectors without the shift, which will hold their gradient."""
+        with caught_vectors(self.setup.backbone.model, detached=False, shift=shift) as caught:
+            return lesson.head.decoder(lesson.features()), caught[0]
+
+    def _ascent(self, vectors: Tensor, mask: Tensor) -> Tensor:
+        """Its length is in units of a token vector's, which differ tenfold between models."""
+        assert vectors.grad is not None
+        mask = functional.pad(mask, (0, 0, 0, vectors.shape[1] - mask.shape[1]))  # some models pad further
+        length = (vectors.detach() * mask).norm(dim=2).sum() / mask.sum().clamp(min=1)
+        shift: Tensor = self.strength * self.settings.step_size * length * unit(vectors.grad * mask)
+        return shift
 
     def _attacked(self, logits: Tensor, target: Tensor, labels: Tensor) -> Step:
         divergence = functional.kl_div(logits.log_softmax(dim=1), target, reduction="batchmean", log_target=True)
