@@ -74,7 +74,7 @@ def test_the_demo_never_audits_what_it_trained_on_and_names_its_pages():
     result = printed("demo", "--model", "small")
     after = tw.load_run("textward-demo/after")
     assert (result["examples"], result["unpaired"], after.summary.left_out) == (150, 0, 0)
-    assert (after.settings.guard, after.summary.evaluation) == ("clean", "adaptive")
+    assert (after.settings.guard, after.summary.evaluation) == ("ward", "adaptive")
     assert "validation_rows" not in {warning.code for warning in after.summary.warnings}
     assert all(Path(page).is_file() for page in result["pages"].values())
     assert result["pages"]["Report"] in textward("demo", "--model", "small").stdout

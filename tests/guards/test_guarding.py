@@ -19,6 +19,7 @@ DATA, OTHERS = reviews(120, seed=1), reviews(400, seed=2)
 TEXTS = [text for text, _ in OTHERS]
 HOSTILE = ["", " ", "!!!", "\ud800 good", "a" * 300_000, "good " * 3000, "[MASK] [SEP] bad", "好看", ("good", "film")]
 SMALL = {
+    "ward": {},
     "clean": {},
     "margin": {},
     "smooth": {"votes": 9},

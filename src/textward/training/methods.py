@@ -30,7 +30,7 @@ _EVERY = (
         "ward",
         of.WardSettings,
         "ward:Ward",
-        "The default: ties synonyms' vectors, and trains on the worst edits that the guard ward lets through.",
+        "The default: ties synonyms' vectors, and trains on an ascent and on the edits that its guard lets through.",
     ),
     _method(
         "disib",

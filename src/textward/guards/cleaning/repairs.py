@@ -57,7 +57,7 @@ class Repairer:
         return judge(token, self._vocabulary)
 
     def _is_left(self, token: str, later: Meanings) -> bool:
-        """Not a plain disguise, nor what is best read as an insult."""
+        """Not a plain disguise, nor what is best read as an insult or a negation."""
         word = token.lower()
         if not token.isascii() or "'" in token or STRETCH.search(word):
             return False
@@ -66,8 +66,8 @@ class Repairer:
             return False
         if self._vocabulary.is_word(word) or not any(len(meaning.words) == 1 for meaning in later.of(word)):
             return False
-        repair = judge(token, self._vocabulary).repair if any(map(is_offensive, later.near(word))) else None
-        return not (repair and is_offensive(repair.new))
+        repair = judge(token, self._vocabulary).repair if any(map(_must_not_be_lost, later.near(word))) else None
+        return not (repair and _must_not_be_lost(repair.new))
 
     def _options(self, parts: Sequence[str], verdicts: Sequence[Verdict], index: int, done: int) -> Iterator[_Found]:
         """The repairs that take in the token, best first."""
@@ -127,6 +127,11 @@ class Repairer:
                 if (join := self._joined(pieces)) and join[1] > 0:
                     found.append((-join[1], first, last, join[0]))
         return (option[1:] for option in sorted(found))
+
+
+def _must_not_be_lost(word: str) -> bool:
+    """A short negation is a slip from so many words ("nto", "noo") that only its context can tell."""
+    return is_offensive(word) or (is_negation(word) and len(word) > 4)
 
 
 def _is_borne_out(repair: Repair, verdicts: Sequence[Verdict], first: int, last: int) -> bool:
