@@ -45,12 +45,11 @@ class Ward(Perturbation):
         return [(table.parameters(), learning_rate * self.settings.embedding_rate)]
 
     def in_force(self, epoch: int) -> bool:
-        """Robustness goes on growing when clean accuracy has stopped, so the last epoch is the one to keep."""
+        """Clean accuracy would favour an epoch in which the method had done less, so the last is the one to keep."""
         return bool(epoch + 1 == self.settings.epochs)
 
     def teach(self, lesson: Lesson) -> None:
-        """Each pass is learnt from, and its gradient makes the next pass's input. With edits alone, a model learns to
-        hide its weak words from the gradient."""
+        """Each pass is learnt from, and its gradient makes the next pass's input."""
         settings, batch = self.settings, lesson.batch
         if self._swapper is None or not (passes := bool(settings.step_size) + bool(settings.share)):
             lesson.learn(lesson.step())
