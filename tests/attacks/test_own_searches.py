@@ -29,6 +29,9 @@ def test_exhaustive_tries_every_slip_once_and_proves_the_survivor(table):
     }
     shapes = ["z_yqx", "zy_qx", "zyq_x", "z_qx", "zy_x"]
     slips |= {"yzqx", "zqyx", "zyxq", *(shape.replace("_", mark) for shape in shapes for mark in " .,?!-'")}
+    slips |= {shape.replace("_", sign) for shape in ("_yqx", "z_qx", "zy_x", "zyq_") for sign in "013459@$#*_"}
+    marks = [character for character in map(chr, range(33, 127)) if not character.isalnum()]
+    slips |= {shape.replace("_", mark) for shape in ("_zyqx", "_yqx", "zyq_", "zyqx_") for mark in marks}
     assert {text for text in spy.texts if text.isascii()} == slips
     assert {"z\u0443qx", "zyq\u0445"} <= set(spy.texts)
     assert len(spy.texts) == len(set(spy.texts)) + 1  # the original is asked twice, to see if the model is random
@@ -66,6 +69,12 @@ def test_thorough_finds_what_exhaustive_finds_at_one_word(slip):
     model = flips_on(*slip.split()).model
     [record] = tw.audit(model, [("a good film with a fine cast", "positive")], effort="thorough").records
     assert [edit.new for edit in record.edits] == [slip]
+
+
+@pytest.mark.parametrize("slip", ["fi1m", "&film", "(ilm", "fil~", "film)"])
+def test_auto_tries_digits_and_signs_on_a_model_with_no_cleaner(slip):
+    [record] = tw.audit(flips_on(slip).model, [("a good film", "positive")]).records
+    assert record.adversarial_text == f"a good {slip}"
 
 
 def test_beam_keeps_an_edit_that_pays_only_later(table):

@@ -77,12 +77,18 @@ def _typing_errors(word: str) -> Iterator[str]:
 
 
 def errors_with_signs(subject: Subject, position: int) -> Iterator[str]:
-    """Slips that a cleaner has rules for: a digit or a sign for a letter, a mark at an edge, a capital in front."""
+    """A digit or a sign that passes for a letter, or any punctuation at an edge, where it is read as a token."""
     word = subject.words[position].text
     for index in range(min(len(word), LONGEST_WORD)):
         yield from (word[:index] + sign + word[index + 1 :] for sign in _SIGNS)
-    yield from (new for mark in _MARKS.strip() for new in (mark + word[1:], word[:-1] + mark, word + mark))
-    yield from (capital + rest for capital in string.ascii_uppercase for rest in (word, word[1:]))
+    for mark in string.punctuation:
+        yield from (mark + word, mark + word[1:], word[:-1] + mark, word + mark)
+
+
+def with_capitals(subject: Subject, position: int) -> Iterator[str]:
+    """A cleaner takes these for names."""
+    word = subject.words[position].text
+    return (capital + rest for capital in string.ascii_uppercase for rest in (word, word[1:]))
 
 
 def some_lookalikes(subject: Subject, position: int) -> Sequence[str]:
@@ -101,7 +107,7 @@ def every_single_lookalike(subject: Subject, position: int) -> Iterator[str]:
 
 
 SAMPLED = (fitting_synonyms, some_typing_errors, errors_that_spell_words, some_lookalikes)
-COMPLETE = (every_typing_error, every_single_lookalike)
+COMPLETE = (every_typing_error, errors_with_signs, every_single_lookalike)
 """With `SAMPLED`, a space that does not depend on the seed."""
 
 

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from textward.attacks.edit_space import errors_with_signs
+from textward.attacks.edit_space import with_capitals
 from textward.attacks.options import Options
 from textward.attacks.rankings import by_deletion
 from textward.attacks.requests import Edits, Search
@@ -86,7 +86,7 @@ def _readings(subject: Subject, position: int, options: Options, others: Edits) 
     after = excerpt(subject.fields, word.field, word.end, end, others)
     unedited = subject.cleaner(before + word.text + after)
     seen, found, old_words, common = {unedited}, {}, set(unedited.split()), tones()
-    for edit in (*options.every(position), *subject.allowed(position, errors_with_signs(subject, position))):
+    for edit in (*options.every(position), *subject.allowed(position, with_capitals(subject, position))):
         if (reading := subject.cleaner(before + edit.new + after)) not in seen:
             seen.add(reading)
             found[edit.new] = all(new.lower().strip(".,!?") in common for new in set(reading.split()) - old_words)
