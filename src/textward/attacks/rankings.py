@@ -20,6 +20,12 @@ _UNKNOWN_WORD = "[UNK]"
 _MOST_PROBES = 512
 
 
+def ranked(subject: Subject, positions: Sequence[int], options: Options, ranking: Ranking) -> Steps[list[int]]:
+    """The most important first."""
+    importance = yield from ranking(subject, positions, options)
+    return [positions[index] for index in np.argsort(-importance, kind="stable")]
+
+
 def by_deletion(subject: Subject, positions: Sequence[int], options: Options) -> Steps[Floats]:
     return _probe(subject, list(map(subject.deletion, positions)))
 

@@ -3,11 +3,9 @@
 from collections.abc import Callable, Iterable, Sequence
 from itertools import islice
 
-import numpy as np
-
 from textward.attacks.options import Options
 from textward.attacks.proposals import propose_promising
-from textward.attacks.rankings import by_masking
+from textward.attacks.rankings import by_masking, ranked
 from textward.attacks.requests import Edits, Score, Scored, Steps
 from textward.attacks.subject import Subject
 
@@ -52,5 +50,4 @@ def ranked_if_costly(
         return list(positions)
     if subject.limits.published:  # the papers don't rank, and no part of the text is to be favoured
         return subject.random("order").sample(positions, len(positions))
-    importance = yield from by_masking(subject, positions, options)
-    return [positions[index] for index in np.argsort(-importance, kind="stable")]
+    return (yield from ranked(subject, positions, options, by_masking))

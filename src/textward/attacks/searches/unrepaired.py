@@ -2,11 +2,9 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from textward.attacks.edit_space import with_capitals
 from textward.attacks.options import Options
-from textward.attacks.rankings import by_deletion
+from textward.attacks.rankings import by_deletion, ranked
 from textward.attacks.requests import Edits, Search
 from textward.attacks.searches.beam import beam_then_trades
 from textward.attacks.searches.champions import Champions
@@ -33,8 +31,7 @@ def _by_scores(subject: Subject, positions: Sequence[int], options: Options) -> 
     budget, end, most = subject.budget, len(subject.tried) + subject.budget, _most_words(subject)
     chosen = list(positions)
     if len(chosen) > most:
-        importance = yield from by_deletion(subject, positions, options)
-        chosen = sorted(positions[index] for index in np.argsort(-importance, kind="stable")[:most])
+        chosen = sorted((yield from ranked(subject, positions, options, by_deletion))[:most])
     lasting = _lasting(subject, chosen, options, ())
     if not (chosen := [position for position in chosen if lasting(position)]):
         return "exhausted"
