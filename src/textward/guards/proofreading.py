@@ -3,11 +3,15 @@
 import math
 from collections.abc import Callable, Sequence
 
+import numpy as np
+from numpy.typing import NDArray
+
 from textward.data.dataset import Example
 from textward.guards.checking import right_answers
 from textward.guards.cleaning.cleaner import Cleaner
 from textward.guards.rows import Rows
 from textward.guards.settings import WardSettings
+from textward.guards.stages import Stages
 from textward.guards.view import View
 from textward.text.proofreading.meanings import BOLD, CAUTIOUS
 from textward.text.proofreading.usage import is_english_data
@@ -29,19 +33,20 @@ def suited_cleaner(
         say("The proofreader knows only English, so this data gets the cleaner alone")
     elif forced is not False:
         checked = [*rows.held, *rows.fitting][: _CHECKED if len(rows.held) < _FEWEST_HELD else len(rows.held)]
+        counts, before = cleaner.counted(texts), None if forced else _right_behind(cleaner, view, checked)
         for odds in (settings.odds,) if settings.odds else usual:
-            bolder = cleaner.with_proofreader(texts, odds)
-            if forced or not _costs_accuracy(view, checked, cleaner, bolder):
+            bolder = cleaner.with_proofreader(counts, odds)
+            if before is None or not _costs_accuracy(before, _right_behind(bolder, view, checked)):
                 return bolder, settings.model_copy(update={"proofread": True, "odds": odds})
         say("Proofreading costs this model accuracy, so it gets the cleaner alone")
     return cleaner, settings.model_copy(update={"proofread": False})
 
 
-def _costs_accuracy(view: View, rows: Sequence[Example], milder: Cleaner, bolder: Cleaner) -> bool:
+def _right_behind(cleaner: Cleaner, view: View, rows: Sequence[Example]) -> NDArray[np.bool_]:
+    return right_answers(view, rows, view.score(Stages(cleaner).cleaned([row.fields for row in rows])))
+
+
+def _costs_accuracy(before: NDArray[np.bool_], after: NDArray[np.bool_]) -> bool:
     """Whether it loses more than a point, and more than chance would."""
-    before, after = (
-        right_answers(view, rows, view.score([tuple(map(cleaner, row.fields)) for row in rows]))
-        for cleaner in (milder, bolder)
-    )
     lost = int(before.sum() - after.sum())
-    return lost > max(_AFFORDABLE_LOSS * len(rows), _STANDARD_ERRORS * math.sqrt((before != after).sum()))
+    return lost > max(_AFFORDABLE_LOSS * len(before), _STANDARD_ERRORS * math.sqrt((before != after).sum()))

@@ -5,6 +5,12 @@ import re
 LONGEST_WORD = 64
 """No list or table holds a longer word, so longer strings need no look-up and stay out of the caches."""
 
+LONGEST_TARGET = 30
+"""Of the words that the cleaner and the proofreader may write."""
+
+CLITICS = frozenset({"s", "d", "m", "ll", "re", "ve"})
+"""What an apostrophe joins to a whole word."""
+
 
 def _words(text: str) -> frozenset[str]:
     return frozenset(text.split())

@@ -12,9 +12,10 @@ from textward.guards.cleaning.repairs import Repairer
 from textward.guards.cleaning.spans import Span, applied, composed
 from textward.guards.cleaning.special_tokens import SpecialTokens
 from textward.guards.cleaning.unseen import erasures, invisibles
-from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.proofreading.proofreader import Proofreader
 from textward.text.proofreading.usage import Counts
+from textward.text.word_lists import LONGEST_TARGET
 
 RULES_VERSION = 1
 """Raise this when a change alters what a saved cleaner does. Its words still hold, so it opens under the new rules."""
@@ -57,9 +58,13 @@ class Cleaner:
         words = learn_words((_cleaned(text, steps) for text in dict.fromkeys(texts)), english)
         return cls(_State(rules=RULES_VERSION, special_tokens=sorted(set(special_tokens)), words=words))
 
-    def with_proofreader(self, texts: Iterable[str], odds: float) -> Self:
-        """A cleaner that ends by reading each word in its context, as English `texts` like these are written."""
-        return type(self)(self._state.model_copy(update={"counts": Counts.of(texts, self._state.words), "odds": odds}))
+    def counted(self, texts: Iterable[str]) -> Counts:
+        """How English `texts` use the dictionary's words and the learnt ones."""
+        return Counts.of(texts, self._state.words)
+
+    def with_proofreader(self, counts: Counts, odds: float) -> Self:
+        """A cleaner that ends by reading each word in its context."""
+        return type(self)(self._state.model_copy(update={"counts": counts, "odds": odds}))
 
     @property
     def proofreads(self) -> bool:

@@ -13,7 +13,7 @@ from textward.guards.cleaning.tokens import spelling
 from textward.guards.cleaning.verdicts import GAIN_OVER_FOREIGN, Repair, most_gain
 from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.spelling import USUAL, is_foreign
-from textward.text.word_lists import is_negation
+from textward.text.word_lists import CLITICS, is_negation
 from textward.text.words import cased_like
 
 SPACER = regex.compile(r"[^\n\r\p{L}\p{N}]{1,3}")
@@ -26,7 +26,6 @@ _A_BREAK, _A_RARE_BREAK, _A_FURTHER_BREAK, _A_SECOND_FAULT = 3.0, 1.5, 2.0, 1.5 
 _A_STRAY_LETTER = 4.0
 _A_RANDOM_LETTER = 1.7
 _LONGEST_SPELT = 20
-CLITICS = frozenset({"s", "d", "m", "ll", "re", "ve"})
 _TOKENISED = frozenset({"n't", "na", "ta"})
 
 

@@ -10,8 +10,9 @@ from textward.guards.cleaning.disguises import STRETCH
 from textward.guards.cleaning.letters import STYLED
 from textward.guards.cleaning.tokens import spelling, split_tokens
 from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, judge
-from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.proofreading.usage import FEWEST_TEXTS
+from textward.text.word_lists import LONGEST_TARGET
 
 WORD = regex.compile(rf"(?=.{{2,{LONGEST_TARGET}}}$)\p{{L}}[\p{{L}}\p{{M}}]*(?:'\p{{L}}+)?")
 """All that can be learnt: no digits or signs."""

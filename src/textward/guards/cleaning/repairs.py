@@ -5,14 +5,14 @@ from functools import lru_cache, partial
 from itertools import accumulate
 
 from textward.guards.cleaning.disguises import STRETCH
-from textward.guards.cleaning.joins import BREAK, CLITICS, SPACER, joined, spelt_out
+from textward.guards.cleaning.joins import BREAK, SPACER, joined, spelt_out
 from textward.guards.cleaning.spans import Span
 from textward.guards.cleaning.tokens import KEPT, split_tokens
 from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, Repair, Verdict, judge, unrepaired
-from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.proofreading.meanings import Meanings
 from textward.text.readings import readings
-from textward.text.word_lists import LONGEST_WORD, is_negation, is_offensive
+from textward.text.word_lists import CLITICS, LONGEST_TARGET, LONGEST_WORD, is_negation, is_offensive
 
 _CACHED = 32768
 _WINDOW = 8
@@ -52,22 +52,24 @@ class Repairer:
         return [(offsets[2 * first], offsets[2 * last - 1], repair.new) for first, last, repair in found]
 
     def _verdict(self, token: str) -> Verdict:
-        if self._later and self._is_left(token, self._later):
-            return unrepaired(token.lower(), self._vocabulary)
-        return judge(token, self._vocabulary)
+        """What is best read as an insult or a negation is never left to the proofreader."""
+        if not (self._later and self._may_be_left(token, self._later)):
+            return judge(token, self._vocabulary)
+        if any(map(_must_not_be_lost, self._later.near(token.lower()))):
+            verdict = judge(token, self._vocabulary)
+            if verdict.repair and _must_not_be_lost(verdict.repair.new):
+                return verdict
+        return unrepaired(token.lower(), self._vocabulary)
 
-    def _is_left(self, token: str, later: Meanings) -> bool:
-        """Not a plain disguise, nor what is best read as an insult or a negation."""
+    def _may_be_left(self, token: str, later: Meanings) -> bool:
+        """Whether it is a slip that the proofreader knows, and no plain disguise."""
         word = token.lower()
         if not token.isascii() or "'" in token or STRETCH.search(word):
             return False
         seen = [] if word.isalpha() else [other for other in readings(word) if other in later.targets]
         if any(not word.isalnum() or is_negation(other) or is_offensive(other) for other in seen):
             return False
-        if self._vocabulary.is_word(word) or not any(len(meaning.words) == 1 for meaning in later.of(word)):
-            return False
-        repair = judge(token, self._vocabulary).repair if any(map(_must_not_be_lost, later.near(word))) else None
-        return not (repair and _must_not_be_lost(repair.new))
+        return not self._vocabulary.is_word(word) and any(len(meaning.words) == 1 for meaning in later.of(word))
 
     def _options(self, parts: Sequence[str], verdicts: Sequence[Verdict], index: int, done: int) -> Iterator[_Found]:
         """The repairs that take in the token, best first."""
@@ -82,9 +84,10 @@ class Repairer:
 
     def _is_joined_later(self, parts: Sequence[str], index: int) -> bool:
         """The "tificial" of "a-tificial" is no misspelling of "official"."""
+        if not self._later:
+            return False
         sides = (parts[at : at + 3] for at in (2 * index - 1, 2 * index + 1) if 0 < at < len(parts) - 3)
-        later = self._later
-        return bool(later) and any(len(gap) == 1 and later.joined(a.lower(), b.lower()) for a, gap, b in sides if later)
+        return any(len(gap) == 1 and self._later.joined(a.lower(), b.lower()) for a, gap, b in sides)
 
     def _spelt_out(self, parts: Sequence[str], index: int, done: int) -> Iterator[_Found]:
         gap = parts[2 * index + 2]

@@ -11,10 +11,10 @@ from textward.guards.cleaning.disguises import STRETCH, leet_readings, unleeted,
 from textward.guards.cleaning.letters import STYLED, in_script, plain, unstyled
 from textward.guards.cleaning.misspellings import Guess, correction, is_coined
 from textward.guards.cleaning.tokens import spelling
-from textward.guards.cleaning.vocabulary import LONGEST_TARGET, Vocabulary
+from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.lookalikes import looks_the_same
 from textward.text.spelling import USUAL, is_foreign, surprise
-from textward.text.word_lists import is_offensive
+from textward.text.word_lists import LONGEST_TARGET, is_offensive
 from textward.text.words import cased_like
 
 GAIN_OVER_FOREIGN = 0.3

@@ -7,8 +7,8 @@ from functools import cached_property
 
 from textward.text.spelling import english, is_foreign
 from textward.text.spelling.near_words import NearWords
+from textward.text.word_lists import LONGEST_TARGET
 
-LONGEST_TARGET = 30
 _RAREST_TARGET = 2.0
 _RAREST_NAME = 3.2
 _SHORTEST_NAME = 5

@@ -15,9 +15,8 @@ from textward.text.readings import readings
 from textward.text.slips import shifts_tone
 from textward.text.spelling import english
 from textward.text.spelling.near_words import NearWords
-from textward.text.word_lists import is_negation, is_number_word, is_offensive
+from textward.text.word_lists import LONGEST_TARGET, is_negation, is_number_word, is_offensive
 
-LONGEST = 30
 BOLD, CAUTIOUS = 0.01, 0.001
 """The odds that one dictionary word was written for another: for a model that was trained to bear wrong guesses,
 and for any other."""
@@ -53,7 +52,7 @@ class Meanings:
             *(name for name, zipf in table.names.items() if zipf >= _RAREST_NAME and len(name) > 3),
         )
         self.targets = {word for word in general if len(word) > 2 or table.words[word] >= _RAREST_SHORT_WORD}
-        self.targets |= {word for word in usage.counts.words if 1 < len(word) <= LONGEST}
+        self.targets |= {word for word in usage.counts.words if 1 < len(word) <= LONGEST_TARGET}
         self.targets -= set(ascii_lowercase) - {"a", "i"}
         """The words that may be written in another's place."""
         self._near = NearWords(self.targets, 1)
@@ -63,14 +62,14 @@ class Meanings:
 
     def of(self, word: str) -> tuple[Meaning, ...]:
         """Those besides the lower-case word itself, likeliest first."""
-        return self._of(word) if len(word) <= LONGEST else ()
+        return self._of(word) if len(word) <= LONGEST_TARGET else ()
 
     def _near_words(self, word: str) -> list[str]:
         return [other for other in self._near(word, shortest=1) if other != word]
 
     def joined(self, first: str, second: str) -> list[Meaning]:
         """If the one character between two pieces is a slip."""
-        if len(first) + len(second) > LONGEST:
+        if len(first) + len(second) > LONGEST_TARGET:
             return []
         words = self.targets.intersection([first + letter + second for letter in ("", "'", *ascii_lowercase)])
         if not words or is_negation(first) or (is_negation(second) and second != "nt"):

@@ -4,7 +4,7 @@ import re
 from typing import NamedTuple
 
 from textward.text.spelling import english
-from textward.text.word_lists import LONGEST_WORD
+from textward.text.word_lists import CLITICS, LONGEST_WORD
 from textward.text.words import split_words
 
 PAUSE = "."
@@ -18,7 +18,7 @@ _PART = re.compile(r"[^'’`\-\u2010\u2011]+")
 _LEADING = frozenset("#.,?!_")  # before a word, they begin a hashtag or are a slip
 _CURRENCIES = frozenset("$£€¥")
 _MAY_BE_A_SLIP = re.compile(r"@\w+|[a-z]{3,}\.[a-z]{2,4}")  # "lov.ly"
-_CLITICS = frozenset({"s", "d", "m", "t", "ll", "re", "ve", "em"})
+_AFTER_APOSTROPHE = CLITICS | {"t", "em"}
 
 
 class Piece(NamedTuple):
@@ -59,4 +59,4 @@ def split_pieces(text: str) -> list[Piece]:
 
 
 def _is_clitic(text: str, start: int, word: str) -> bool:
-    return word in _CLITICS and text[start - 1 : start] in ("'", "’", "`")
+    return word in _AFTER_APOSTROPHE and text[start - 1 : start] in ("'", "’", "`")

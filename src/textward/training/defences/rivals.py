@@ -10,9 +10,10 @@ from rapidfuzz.distance import OSA, Levenshtein
 
 from textward.attacks.subject import Subject
 from textward.text.lexicon import in_case_of, synonyms_anywhere
-from textward.text.proofreading.meanings import LONGEST, Meaning
+from textward.text.proofreading.meanings import Meaning
 from textward.text.proofreading.pieces import PAUSE
 from textward.text.proofreading.proofreader import Proofreader
+from textward.text.word_lists import LONGEST_TARGET
 
 _RAREST_SLIP, _RAREST_MISREADING = 3.5, 1.0  # powers of ten below the word itself
 _RAREST = -6.0
@@ -30,6 +31,7 @@ class Rivals:
         chances = {word: self._usage.chance(word) for word in proofreader.meanings.targets}
         for word in sorted((word for word in chances if chances[word] > _RAREST), key=lambda w: (-chances[w], w)):
             self._common[len(word)].append(word)
+        self._synonyms = lru_cache(_CACHED)(synonyms_anywhere)
         self.of = lru_cache(_CACHED)(self._found)
         """A word's synonyms, and the words that a slip in it may spell or be taken for, in any place."""
 
@@ -40,11 +42,10 @@ class Rivals:
             return True
         around = _neighbour(subject, position, -1), _neighbour(subject, position, 1)
         distance = OSA.distance(word, new, score_cutoff=2)
-        if distance > 1 and new in synonyms_anywhere(word) and subject.allowed(position, [rival]):
+        if distance > 1 and new in self._synonyms(word) and subject.allowed(position, [rival]):
             return True
-        if distance > 2 or self._fit(new, around) < self._fit(
-            word, around
-        ) - _DOUBT + self._proofreader.meanings.real_slip * (distance == 1):
+        slip_cost = self._proofreader.meanings.real_slip * (distance == 1)
+        if distance > 2 or self._fit(new, around) < self._fit(word, around) - _DOUBT + slip_cost:
             return False
         if distance == 1 and subject.allowed(position, [rival]):
             return True
@@ -53,7 +54,7 @@ class Rivals:
 
     def _found(self, word: str) -> tuple[str, ...]:
         lower = word.lower()
-        if not (1 < len(word) <= LONGEST and word.isascii()):
+        if not (1 < len(word) <= LONGEST_TARGET and word.isascii()):
             return ()
         chance, slips = self._usage.chance, self._proofreader.meanings.near(lower)
         least, misread = chance(lower) - _RAREST_MISREADING, []
@@ -64,7 +65,7 @@ class Rivals:
                 match[0] for match in process.extract(lower, likely, scorer=OSA.distance, score_cutoff=2, limit=None)
             ]
         slips = [other for other in slips if chance(other) > chance(lower) - _RAREST_SLIP]
-        found = [*synonyms_anywhere(lower), *slips, *sorted(misread, key=chance, reverse=True)[:_MOST]]
+        found = [*self._synonyms(lower), *slips, *sorted(misread, key=chance, reverse=True)[:_MOST]]
         others = in_case_of(word, [other for other in dict.fromkeys(found) if other != lower])
         return (*others, *(word + mark for mark in _MARKS))
 
@@ -83,7 +84,7 @@ def _neighbour(subject: Subject, position: int, step: int) -> str:
         return PAUSE
     word, other = subject.words[position], subject.words[position + step]
     is_next = word.field == other.field and (other.start - word.end == 1 or word.start - other.end == 1)
-    return other.text.lower()[:LONGEST] if is_next else PAUSE
+    return other.text.lower()[:LONGEST_TARGET] if is_next else PAUSE
 
 
 def _between(word: str, rival: str) -> Iterator[str]:
