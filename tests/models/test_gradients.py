@@ -60,3 +60,11 @@ def test_an_encoder_decoder_has_gradients_too(tmp_path):
     label = model.predict("a good film")[0].label
     [record] = tw.audit(model, [("a good film", label)], effort="quick").records
     assert record.stage_queries["auto/gradient"] > 0
+
+
+def test_a_word_gains_nothing_by_itself_where_token_vectors_are_scaled(tmp_path):
+    sizes = {"num_key_value_heads": 4, "head_dim": 8}
+    model = tw.load(save_tiny_model(tmp_path, "gemma", **sizes))
+    [slopes] = model.gradient("float32")([Swaps(("good film",), 0, False, [(0, 0, 4)], [["good", "bad"]])])
+    same, other = slopes.gains[0]
+    assert abs(same) < 1e-4 * abs(other)

@@ -93,7 +93,9 @@ class SwapEstimates:
 
     def read_table(self) -> None:
         """Again, after training has changed it. The estimates are many small sums, which a GPU would wait on."""
-        self._table: Tensor = self._model.get_input_embeddings().weight.detach().cpu()
+        layer = self._model.get_input_embeddings()
+        self._table: Tensor = layer.weight.detach().cpu()
+        self._scale = float(getattr(layer, "embed_scale", 1))  # Gemma and mBART scale the rows that they look up
 
     def __call__(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
         """A new word is taken to be the mean of its pieces, standing in the place of each of the old word's."""
@@ -111,7 +113,7 @@ class SwapEstimates:
         ids = torch.tensor(list(chain.from_iterable(pieces)), dtype=torch.long)
         starts = torch.tensor([0, *accumulate(map(len, pieces))][:-1], dtype=torch.long)
         means = functional.embedding_bag(ids, self._table, starts, mode="mean")
-        gains = (means * totals[owners]).sum(dim=1) - now[owners]
+        gains = self._scale * (means * totals[owners]).sum(dim=1) - now[owners]
         return Slopes(importance.double().numpy(), np.split(gains.double().numpy(), np.cumsum(counts)[:-1]))
 
     def _tokenised(self, words: Sequence[str]) -> list[list[int]]:
