@@ -13,6 +13,7 @@ from textward.attacks.subject import Subject
 from textward.text.lexicon import load_lexicon
 from textward.text.proofreading.proofreader import Proofreader
 from textward.text.proofreading.usage import Counts
+from textward.training.batches import Rows
 from textward.training.defences.rivals import Rivals
 from textward.training.defences.tying import smoothed
 from textward.training.parts import Lesson
@@ -95,6 +96,18 @@ def test_the_edits_keep_to_their_share_and_raise_the_loss(tiny_classifier, monke
         changed = sum(old != new for old, new in zip(before.split(), after.split(), strict=True))
         assert 0 < changed < len(before.split()) / 4 + 1
         assert " not 12 " in after
+
+
+@pytest.mark.parametrize("side", ["left", "right"])
+def test_the_share_is_of_the_words_that_fit_the_window(tiny_classifier, monkeypatch, side):
+    text = "the story was good " * 100
+    learner, _ = assembled(tiny_classifier, "ward", step_size=0, tie=0)
+    seen, encoder = [], learner.perturbation._swapper._encoder
+    encoder.tokenizer.truncation_side, encode = side, encoder.encode
+    batch = Rows([((text,), 1)], encoder, torch.device("cpu")).batch([0])
+    monkeypatch.setattr(encoder, "encode", lambda texts: seen.extend(texts) or encode(texts))
+    learner.perturbation.teach(Lesson(learner.backbone, learner.head, batch, 0, 1.0))
+    assert sum(old != new for old, new in zip(text.split(), seen[0][0].split(), strict=False)) in (15, 16)  # of 62
 
 
 def test_the_ascent_alone_raises_the_loss_more_the_longer_its_step(tiny_classifier):

@@ -1,4 +1,7 @@
-"""Editing a batch's texts as their gradient suggests, within the standard limits."""
+"""Editing a batch's texts as their gradient suggests.
+
+Each edit but an added mark is checked against the standard limits. How many words change is ward's own `share`.
+"""
 
 import math
 from collections.abc import Callable, Mapping, Sequence
@@ -47,7 +50,7 @@ class Swapper:
             subject = Subject(read, self._limits, visible=tuple(map(len, read)), score=0, budget=0, seed=seed)
             estimate = partial(self._slopes, subject, places, values[row, tokens], gradient[row, tokens])
             rivals = None if random.random() < self._unguarded else self._rivals
-            count = math.floor(share * len(subject.words) + random.random())  # so that short texts get their share
+            count = math.floor(share * _words_read(subject, places) + random.random())  # so short texts get their share
             texts.append(apply_edits(read, _best_edits(subject, estimate, rivals, count)))
         return self._encoder.padded(self._encoder.encode(texts), vectors.device)
 
@@ -58,6 +61,12 @@ class Swapper:
         return self._estimates(
             Swaps(subject.fields, 0, False, spans, list(offered.values())), places, vectors, gradient
         )
+
+
+def _words_read(subject: Subject, places: NDArray[np.intp]) -> int:
+    """A tokenizer that truncates on the left leaves out a long text's first words."""
+    starts = [places[places[:, 0] == field, 1].min(initial=len(text)) for field, text in enumerate(subject.fields)]
+    return sum(word.end > int(starts[word.field]) for word in subject.words)
 
 
 def _best_edits(
