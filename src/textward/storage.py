@@ -7,10 +7,13 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TypeVar
 
+from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from textward.errors import InputError
 from textward.text.display import quoted
+
+LOCK = ".lock"
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -47,6 +50,22 @@ def replace_file(path: Path, text: str) -> None:
     with writing_to(path):
         draft.write_text(text, encoding="utf-8")
         draft.replace(path)
+
+
+@contextmanager
+def held_alone(folder: Path, refusal: str) -> Iterator[None]:
+    """Makes the folder, and keeps other processes out of it."""
+    lock = FileLock(folder / LOCK, timeout=0)
+    with writing_to(folder):
+        folder.mkdir(parents=True, exist_ok=True)
+        try:
+            lock.acquire()
+        except Timeout:
+            raise InputError(refusal) from None
+    try:
+        yield
+    finally:
+        lock.release()
 
 
 @contextmanager

@@ -115,7 +115,7 @@ def test_the_ascent_alone_raises_the_loss_more_the_longer_its_step(tiny_classifi
         learner, rows = assembled(tiny_classifier, "ward", share=0, tie=0, step_size=step_size)
         lesson = Lesson(learner.backbone, learner.head, rows.batch(range(16)), 0, 1.0)
         learner.perturbation.teach(lesson)
-        return lesson.logged["attacked"] - lesson.logged["classification"]
+        return lesson.logged["attacked"] - lesson.logged["clean"]
 
     assert 0 < rise(0.1) < rise(0.3)
 
@@ -123,6 +123,17 @@ def test_the_ascent_alone_raises_the_loss_more_the_longer_its_step(tiny_classifi
 def test_data_in_another_language_keeps_the_vocabulary(tiny_classifier):
     rows = [(f"{text} 很好吃，送得很快，下次还会再来这家店点菜的朋友们", label) for text, label in TRAIN[:40]]
     assert len(tw.harden(tiny_classifier, rows, epochs=1).tokenizer) == len(tw.load(tiny_classifier).tokenizer)
+
+
+def test_a_training_that_could_tie_nothing_leaves_that_to_the_next(tiny_classifier):
+    rows = [
+        (f"这部电影{word}{number}", label)
+        for number in range(20)
+        for word, label in (("很好", "positive"), ("很差", "negative"))
+    ]
+    first = tw.harden(tiny_classifier, rows, epochs=1, set={"keep_failed": True})
+    second = tw.harden(first, TRAIN[:60], epochs=1, set={"keep_failed": True})
+    assert (first.origin.settings["tie"], len(second.tokenizer) > len(first.tokenizer)) == (0, True)
 
 
 def test_pairs_long_texts_and_texts_without_words_train(tiny_classifier):

@@ -13,7 +13,7 @@ from textward.attacks.limits import LIMITS_VERSION, named_limits
 from textward.attacks.requests import Aid
 from textward.auditing.checks import noise_notice
 from textward.auditing.feasibility import check_feasible
-from textward.auditing.folder import check_run_destination
+from textward.auditing.folder import RunFolder
 from textward.auditing.plan import EFFORTS, Plan
 from textward.auditing.records import Population, Run, Settings
 from textward.auditing.runner import Audit
@@ -82,7 +82,7 @@ def audit(
     phrases = sorted(set(several(protect)))
     path = None if out is None else folder_path(out)
     if path:
-        check_run_destination(path)
+        RunFolder(path).check_destination()
     reading: dict[str, Any] = {
         "text_column": text_column,
         "pair_column": pair_column,

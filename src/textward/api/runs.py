@@ -5,7 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
-from textward.auditing.folder import REPORT, writing_run
+from textward.auditing.folder import REPORT, RunFolder
 from textward.auditing.records import Run
 from textward.auditing.runner import Work
 from textward.data.dataset import Example
@@ -45,7 +45,8 @@ def model_settings(classifier: Classifier) -> dict[str, Any]:
 
 
 def carried_out(work: Work, path: Path | None, progress: bool | None) -> Run:
-    with writing_run(path) if path else nullcontext() as folder, audit_progress(len(work), progress) as advance:
+    held = RunFolder(path).writing() if path else nullcontext()
+    with held as folder, audit_progress(len(work), progress) as advance:
         run = work.run(folder, advance)
         if folder:
             replace_file(folder.path / REPORT, audit_page(run))

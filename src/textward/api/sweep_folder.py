@@ -6,19 +6,17 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
 from textward.auditing.folder import REPORT
 from textward.errors import InputError
 from textward.report.sweep_results import Sweep
 from textward.report.sweeps import sweep_page
-from textward.storage import read_versioned, refuse_unwritable, replace_file, writing_to
+from textward.storage import LOCK, held_alone, read_versioned, refuse_unwritable, replace_file
 from textward.text.display import joined, listed, quoted
 
 _FORMAT = 1
 _INFO = "sweep.json"
-_LOCK = ".lock"
 
 
 class _Stored(BaseModel):
@@ -31,7 +29,7 @@ class _Stored(BaseModel):
 
 def check_sweep_destination(folder: Path) -> None:
     refuse_unwritable(folder)
-    foreign = {path.name for path in folder.glob("*")} - {_LOCK, f".{_INFO}.draft"}
+    foreign = {path.name for path in folder.glob("*")} - {LOCK, f".{_INFO}.draft"}
     if foreign and not _stored(folder):
         raise InputError(
             f"The folder {quoted(folder, 300)} is not empty and is not a sweep: it holds {listed(sorted(foreign))}. "
@@ -42,14 +40,7 @@ def check_sweep_destination(folder: Path) -> None:
 @contextmanager
 def writing_sweep(folder: Path, inputs: dict[str, Any]) -> Iterator[None]:
     """Holds the folder for this process alone. Once it has a training, it is only for the same `inputs`."""
-    lock = FileLock(folder / _LOCK, timeout=0)
-    with writing_to(folder):
-        folder.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is writing the sweep in {quoted(folder, 300)}.") from None
-    try:
+    with held_alone(folder, f"Another process is writing the sweep in {quoted(folder, 300)}."):
         if (earlier := _stored(folder)) and any(folder.glob("*/*")):
             now = json.loads(json.dumps(inputs))
             if changed := [name for name, value in now.items() if earlier.inputs.get(name) != value]:
@@ -59,8 +50,6 @@ def writing_sweep(folder: Path, inputs: dict[str, Any]) -> Iterator[None]:
                 )
         _store(folder, _Stored(inputs=inputs))
         yield
-    finally:
-        lock.release()
 
 
 def write_results(folder: Path, inputs: dict[str, Any], sweep: Sweep) -> None:

@@ -10,7 +10,7 @@ from textward.data.dataset import Dataset
 from textward.errors import InputError
 from textward.models.folder import BARE_MODEL
 from textward.models.network_names import names_new_network
-from textward.options import Overrides, whole_number
+from textward.options import Overrides
 from textward.text.display import listed, quoted
 from textward.training.methods import Method, find_method
 from textward.training.settings import TrainingSettings
@@ -35,10 +35,7 @@ def chosen_method(given: Any) -> Method:
 
 
 def parsed_settings(method: Method, overrides: Overrides | None, epochs: int | None) -> TrainingSettings:
-    settings = method.settings.parse(overrides or {})
-    if epochs is None:
-        return settings
-    return settings.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
+    return method.settings.parse(overrides or {}).with_epochs(epochs)
 
 
 def check_start(model: Any, settings: TrainingSettings) -> None:

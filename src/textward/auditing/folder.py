@@ -3,20 +3,20 @@
 import json
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
+from typing import Any, ClassVar, Generic, Self, TypeVar
 
-from filelock import FileLock, Timeout
 from pydantic import BaseModel
 
-from textward.auditing.records import RUN_FORMAT, Record, Run, RunInfo, Settings
+from textward.auditing.records import RUN_FORMAT, Record, Run, RunInfo
 from textward.errors import InputError
-from textward.storage import read_versioned, refuse_unwritable, replace_file, writing_to
+from textward.storage import LOCK, held_alone, read_versioned, refuse_unwritable, replace_file, writing_to
 from textward.text.display import joined, listed, quoted
 
 INFO = "run.json"
 RECORDS = "records.jsonl"
 REPORT = "report.html"
-_LOCK = ".lock"
 
 _ONLY_NAMES = {"model", "data", "lexicon"}  # a file may be moved or renamed, as its fingerprint is compared
 _DESCRIBED = {
@@ -24,46 +24,63 @@ _DESCRIBED = {
     "data_fingerprint": "the data",
     "lexicon_fingerprint": "the synonyms",
     "sources_fingerprint": "the edit source",
+    "judge_fingerprint": "the judge",
     "guard": "the guard",
     "replay": "what is replayed",
 }
+_KINDS = {"audit": "an audit of a classifier", "llm": "a chat model's run, for `textward llm`"}
+
+Info = TypeVar("Info", bound=BaseModel)
+Line = TypeVar("Line", bound=BaseModel)
 
 
-def read_run(folder: Path) -> Run:
-    if not (folder / INFO).is_file():
-        raise InputError(f"{quoted(folder, 300)} is not a run folder: it has no {INFO}.")
-    info = read_versioned(folder / INFO, RunInfo, RUN_FORMAT)
-    if info.summary is None:
-        raise InputError(f"The run {quoted(folder, 300)} is unfinished. Repeat its audit command to resume it.")
-    records = _read_records(folder)
-    if len(records) != info.summary.examples:
-        raise InputError(f"The run {quoted(folder, 300)} lacks some of its records. Repeat its audit command.")
-    return Run(info.settings, info.population, info.engine, info.versions, info.summary, records, folder)
+class _Kind(BaseModel):
+    kind: str = "audit"
 
 
-def check_run_destination(folder: Path) -> None:
-    refuse_unwritable(folder)
-    if (folder / INFO).exists():
-        read_versioned(folder / INFO, RunInfo, RUN_FORMAT)
-    elif folder.exists() and (foreign := {path.name for path in folder.iterdir()} - {_LOCK, f".{INFO}.draft"}):
-        raise InputError(
-            f"The folder {quoted(folder, 300)} is not empty and is not a run: it holds {listed(sorted(foreign))}. "
-            "Choose another --out."
-        )
+@dataclass
+class Folder(Generic[Info, Line]):
+    """A subclass names the shapes of one kind of run. Its info has `settings`, and at the end a `summary`."""
 
+    path: Path
+    kind: ClassVar[str]
+    format: ClassVar[int]
+    shapes: ClassVar[tuple[Any, Any]]
 
-class RunFolder:
-    """A folder that this process alone is writing."""
+    def finished(self) -> tuple[Info, list[Line]]:
+        if not (self.path / INFO).is_file():
+            raise InputError(f"{quoted(self.path, 300)} is not a run folder: it has no {INFO}.")
+        info = self._info()
+        if info.summary is None:
+            raise InputError(f"The run {quoted(self.path, 300)} is unfinished. Repeat its command to resume it.")
+        records = self._records()
+        if len(records) != info.summary.examples:
+            raise InputError(f"The run {quoted(self.path, 300)} lacks some of its records. Repeat its command.")
+        return info, records
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def check_destination(self) -> None:
+        folder = self.path
+        refuse_unwritable(folder)
+        if (folder / INFO).exists():
+            self._info()
+        elif folder.exists() and (foreign := {path.name for path in folder.iterdir()} - {LOCK, f".{INFO}.draft"}):
+            raise InputError(
+                f"The folder {quoted(folder, 300)} is not empty and is not a run: it holds {listed(sorted(foreign))}. "
+                "Choose another --out."
+            )
 
-    def earlier(self, settings: Settings) -> tuple[RunInfo | None, list[Record]]:
+    @contextmanager
+    def writing(self) -> Iterator[Self]:
+        self.check_destination()
+        with held_alone(self.path, f"Another process is writing the run in {quoted(self.path, 300)}."):
+            yield self
+
+    def earlier(self, settings: BaseModel) -> tuple[Info | None, list[Line]]:
         """What an earlier run with the same settings left. Errors are tried again."""
         if not (self.path / INFO).exists():
             return None, []
-        info = read_versioned(self.path / INFO, RunInfo, RUN_FORMAT)
-        records = [record for record in _read_records(self.path) if record.outcome != "error"]
+        info = self._info()
+        records = [record for record in self._records() if record.outcome != "error"]
         before, now = (each.model_dump(exclude={"replay": {"name", "model"}}) for each in (info.settings, settings))
         changed = [name for name in now if before[name] != now[name] and name not in _ONLY_NAMES]
         if changed and records:
@@ -75,42 +92,41 @@ class RunFolder:
             f"Cannot resume the run in {quoted(self.path, 300)}: {changed} changed. Choose another --out."
         )
 
-    def write_info(self, info: RunInfo) -> None:
+    def write_info(self, info: Info) -> None:
         replace_file(self.path / INFO, _json(info, indent=2))
 
-    def write_records(self, records: Sequence[Record]) -> None:
+    def write_records(self, records: Sequence[Line]) -> None:
         replace_file(self.path / RECORDS, "".join(map(_json, records)))
 
-    def append(self, record: Record) -> None:
+    def append(self, record: Line) -> None:
         with writing_to(self.path), (self.path / RECORDS).open("a") as file:
             file.write(_json(record))
 
+    def _info(self) -> Any:
+        kind = read_versioned(self.path / INFO, _Kind, RUN_FORMAT).kind
+        if kind != self.kind:
+            raise InputError(f"The folder {quoted(self.path, 300)} holds {_KINDS.get(kind, 'another kind of run')}.")
+        return read_versioned(self.path / INFO, self.shapes[0], self.format)
 
-@contextmanager
-def writing_run(path: Path) -> Iterator[RunFolder]:
-    check_run_destination(path)
-    lock = FileLock(path / _LOCK, timeout=0)
-    with writing_to(path):
-        path.mkdir(parents=True, exist_ok=True)
+    def _records(self) -> list[Any]:
+        if not (path := self.path / RECORDS).exists():
+            return []
         try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is writing the run in {quoted(path, 300)}.") from None
-    try:
-        yield RunFolder(path)
-    finally:
-        lock.release()
+            with path.open("rb") as lines:
+                # A line without its end was being written when the process died.
+                return [self.shapes[1].model_validate(json.loads(line)) for line in lines if line.endswith(b"\n")]
+        except (OSError, ValueError):
+            raise InputError(f"{quoted(path, 300)} is damaged. Start again with another --out.") from None
 
 
-def _read_records(folder: Path) -> list[Record]:
-    if not (folder / RECORDS).exists():
-        return []
-    try:
-        with (folder / RECORDS).open("rb") as lines:
-            # A line without its end was being written when the process died.
-            return [Record.model_validate(json.loads(line)) for line in lines if line.endswith(b"\n")]
-    except (OSError, ValueError):
-        raise InputError(f"{quoted(folder / RECORDS, 300)} is damaged. Audit again with another --out.") from None
+class RunFolder(Folder[RunInfo, Record]):
+    kind, format, shapes = "audit", RUN_FORMAT, (RunInfo, Record)
+
+
+def read_run(folder: Path) -> Run:
+    info, records = RunFolder(folder).finished()
+    assert info.summary
+    return Run(info.settings, info.population, info.engine, info.versions, info.summary, records, folder)
 
 
 def _json(shape: BaseModel, indent: int | None = None) -> str:

@@ -64,7 +64,7 @@ class Work(ABC):
 
         engine, fresh = self._start(earlier.engine if earlier else None, {record.row for record in records})
         info = RunInfo(
-            versions=_versions(),
+            versions=library_versions(),
             settings=self.settings,
             population=self.population,
             engine=engine,
@@ -181,7 +181,7 @@ def _answers_much_as_before(classifier: Classifier, records: Sequence[Record]) -
     return bool(scatter > 0 and abs(before - np.median(draws, axis=0)).mean() <= 2 * scatter)
 
 
-def _versions() -> dict[str, str]:
+def library_versions() -> dict[str, str]:
     return {"python": python_version()} | {
         name: version(name) for name in ("textward", "torch", "transformers", "numpy")
     }

@@ -10,6 +10,7 @@ from textward.report.wording import counted
 _EDIT_SPACE = (
     "every fitting synonym; every typing error made of a dropped or swapped character, or of a letter (a-z or the "
     "word's own) or, inside the word, a space or one of .,?!-' added or replacing one; "
+    "one of 013459@$#*_ replacing a character; any ASCII punctuation added or replacing one at an edge; "
     "every single look-alike letter; and the word with all letters disguised"
 )
 

@@ -12,7 +12,6 @@ from torch import Tensor
 from textward.models.tokens import Encoder, Tokens, length_batches
 from textward.text.edits import Fields
 
-_BATCHES_SORTED_TOGETHER = 32  # more would leave less padding, but the same texts would keep meeting
 _ENCODED_AT_ONCE = 4096
 
 Labelled = tuple[Fields, int]
@@ -39,20 +38,49 @@ def class_repeats(counts: NDArray[np.intp], balance: float) -> NDArray[np.intp]:
     return np.where(counts, np.floor((counts.max() / counts.clip(min=1)) ** balance + 1e-9), 1).astype(np.intp)
 
 
-class Rows:
+class Batchable:
+    """Rows of which the loop knows only the classes and the lengths in tokens."""
+
+    labels: NDArray[np.intp]
+    lengths: NDArray[np.intp]
+    given: int
+    """How many are the user's. They come first."""
+    batches_sorted_together = 32  # more would leave less padding, but the same texts would keep meeting
+
+    def __len__(self) -> int:
+        return len(self.labels)
+
+    def plus(self, added: Sequence[Labelled]) -> Self:
+        assert not added
+        return self
+
+    def pieces(self, positions: Sequence[int], most_tokens: int, padding: float = 1) -> list[list[int]]:
+        """The rows in groups that each fit in memory."""
+        groups = length_batches(self.lengths[list(positions)].tolist(), most_tokens, padding)
+        return [[positions[index] for index in group] for group in groups]
+
+    def shuffled(self, size: int, balance: float, random: np.random.Generator) -> list[list[int]]:
+        repeats = class_repeats(np.bincount(self.labels[: self.given], minlength=self.labels.max() + 1), balance)
+        order = random.permutation(np.repeat(np.arange(len(self)), repeats[self.labels]))
+        together = size * self.batches_sorted_together
+        batches = []
+        for pool in np.split(order, range(together, len(order), together)):
+            by_length = pool[np.argsort(self.lengths[pool], kind="stable")]
+            batches += [group.tolist() for group in np.split(by_length, range(size, len(pool), size))]
+        return [batches[index] for index in random.permutation(len(batches))]
+
+
+class Rows(Batchable):
     """Tokenised texts with their classes."""
 
     def __init__(self, rows: Sequence[Labelled], encoder: Encoder, device: torch.device) -> None:
         self._encoder = encoder
         self._device = device
-        self._given = len(rows)
+        self.given = len(rows)
         self.texts = [fields for fields, _ in rows]
         self._tokens = self._encoded(self.texts)
         self.labels = np.array([label for _, label in rows], dtype=int)
         self.lengths = np.array([tokens.shape[1] for tokens in self._tokens], dtype=int)
-
-    def __len__(self) -> int:
-        return len(self.texts)
 
     def plus(self, added: Sequence[Labelled]) -> Self:
         more, both = Rows(added, self._encoder, self._device), copy.copy(self)
@@ -65,22 +93,7 @@ class Rows:
         lists = [self._tokens[row].tolist() for row in rows]
         inputs = self._encoder.padded([Tokens(ids, types[0] if types else None) for ids, *types in lists], self._device)
         labels, places = (torch.tensor(values, device=self._device) for values in (self.labels[rows], rows))
-        return Batch(inputs, labels, [self.texts[row] for row in rows], rows, places >= self._given)
-
-    def pieces(self, positions: Sequence[int], most_tokens: int, padding: float = 1) -> list[list[int]]:
-        """The rows in groups that each fit in memory."""
-        groups = length_batches(self.lengths[list(positions)].tolist(), most_tokens, padding)
-        return [[positions[index] for index in group] for group in groups]
-
-    def shuffled(self, size: int, balance: float, random: np.random.Generator) -> list[list[int]]:
-        repeats = class_repeats(np.bincount(self.labels[: self._given], minlength=self.labels.max() + 1), balance)
-        order = random.permutation(np.repeat(np.arange(len(self)), repeats[self.labels]))
-        together = size * _BATCHES_SORTED_TOGETHER
-        batches = []
-        for pool in np.split(order, range(together, len(order), together)):
-            by_length = pool[np.argsort(self.lengths[pool], kind="stable")]
-            batches += [group.tolist() for group in np.split(by_length, range(size, len(pool), size))]
-        return [batches[index] for index in random.permutation(len(batches))]
+        return Batch(inputs, labels, [self.texts[row] for row in rows], rows, places >= self.given)
 
     def _encoded(self, texts: Sequence[Fields]) -> list[NDArray[np.int32]]:
         """Arrays take a ninth of the memory of Python's numbers."""

@@ -5,19 +5,18 @@ import logging
 import shutil
 import time
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
 import torch
-from filelock import FileLock, Timeout
 from safetensors import SafetensorError, safe_open
 from safetensors.torch import save_file
 from torch import Tensor
 
 from textward.errors import InputError
 from textward.models.folder import CHECKPOINT
-from textward.storage import writing_to
+from textward.storage import held_alone
 from textward.text.display import joined, printable, quoted
 
 _STATE = "state.safetensors"
@@ -90,22 +89,17 @@ def checkpoints_in(folder: Path, overwrite: bool, seconds: float, writes: bool) 
         return
     own = folder / CHECKPOINT
     made = [path for path in (folder, *folder.parents) if not path.exists()]
-    lock = FileLock(own / "lock", timeout=0)
-    with writing_to(folder):
-        own.mkdir(parents=True, exist_ok=True)
-        try:
-            lock.acquire()
-        except Timeout:
-            raise InputError(f"Another process is training into {quoted(folder, 300)}.") from None
-    try:
+    with ExitStack() as tidying, held_alone(own, f"Another process is training into {quoted(folder, 300)}."):
+        tidying.callback(_tidy, own, made)  # once the lock is given up, and only if it was held
         yield Checkpoints(folder, overwrite, seconds, writes)
-    finally:
-        lock.release()
-        if not (own / _STATE).exists():
-            shutil.rmtree(own, ignore_errors=True)
-            with suppress(OSError):  # it is not empty
-                for path in made:
-                    path.rmdir()
+
+
+def _tidy(own: Path, made: list[Path]) -> None:
+    if not (own / _STATE).exists():
+        shutil.rmtree(own, ignore_errors=True)
+        with suppress(OSError):  # it is not empty
+            for path in made:
+                path.rmdir()
 
 
 def _packed(value: Any, tensors: dict[str, Tensor]) -> Any:

@@ -48,13 +48,13 @@ class Job:
         training, held = (rows.examples for rows in split_rows(source, dataset, validation, self.settings, self.seed))
         self.settings = self._suited(len(training))
         try:
-            result, history = self._trained(training, held, report)
+            result, history, changed = self._trained(training, held, report)
             figures = self._concluded(result, history, training, held)
         except Hopeless:
             if self.checkpoints:
                 self.checkpoints.discard()
             raise
-        used = self.settings.model_dump(mode="json") | {"seed": self.seed}
+        used = self.settings.model_dump(mode="json") | {"seed": self.seed} | changed
         used |= {"ramp": self.settings.ramp_share(source.untrained)} if "ramp" in used else {}
         result.origin = Origin(method=self.method.name, base_model=source.name, settings=used, training=figures)
         result.name, result.attachments = f"{source.name} + {self.method.name}", {}
@@ -70,7 +70,8 @@ class Job:
 
     def _trained(
         self, training: list[Example], held: list[Example], report: Report
-    ) -> tuple[TransformerClassifier, History]:
+    ) -> tuple[TransformerClassifier, History, dict[str, Any]]:
+        """With the settings that the parts found they had to change."""
         saved = self.checkpoints and self.checkpoints.earlier(self._identity(training, held))
         if saved:
             _log.info("Resuming from the checkpoint.")
@@ -88,7 +89,8 @@ class Job:
                 for rows in (training, held)
             )
             history = Loop(learner, self.checkpoints, report).run(training_rows, held_rows, saved)
-            return learner.classifier(history.best), history
+            changed = {key: value for part in learner.parts for key, value in part.changed_settings.items()}
+            return learner.classifier(history.best), history, changed
 
     def _identity(self, training: list[Example], held: list[Example]) -> dict[str, Any]:
         """All that the weights depend on."""
@@ -114,19 +116,15 @@ class Job:
                 "milder settings. A rare class may need a --threshold under 0.5. With --set keep_failed=true the model "
                 "is kept all the same."
             )
-        return {
+        return history.figures() | {
             "rows": len(training),
             "validation_rows": len(held),
-            "seconds": round(history.seconds, 1),
             "failed": reason is not None,
             "validation_before": end.before,
             "validation": history.epochs[history.best_epoch - 1] | end.figures,
             "validation_as_saved": end.as_saved,
             "temperature": end.temperature,
             "thresholds": end.thresholds,
-            "best_epoch": history.best_epoch,
-            "epochs": history.epochs,
-            "curve": [[round(done, 4), round(loss, 4)] for done, loss, _ in history.curve],
             "warnings": end.warnings(),
         }
 

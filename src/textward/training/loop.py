@@ -4,18 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any
+from typing import Any, Generic
 
 import numpy as np
 import torch
 
 from textward.errors import InputError
-from textward.models.classifier import as_fields
-from textward.training.batches import Labelled, Rows
+from textward.training.batches import Labelled
 from textward.training.checkpoints import Checkpoints
 from textward.training.figures import Figures
-from textward.training.learner import Learner
 from textward.training.seeds import reseeded
+from textward.training.trainee import Data, Trainee
 
 _CURVE_POINTS = 60
 
@@ -39,23 +38,31 @@ class History:
     added: list[Labelled] = field(default_factory=list)
     added_for: int = -1
 
+    def figures(self) -> dict[str, Any]:
+        """What a model folder keeps."""
+        return {
+            "seconds": round(self.seconds, 1),
+            "best_epoch": self.best_epoch,
+            "epochs": self.epochs,
+            "curve": [[round(done, 4), round(loss, 4)] for done, loss, _ in self.curve],
+        }
 
-class Loop:
-    def __init__(self, learner: Learner, checkpoints: Checkpoints | None, report: Report) -> None:
+
+class Loop(Generic[Data]):
+    def __init__(self, learner: Trainee[Data], checkpoints: Checkpoints | None, report: Report) -> None:
         self._learner, self._checkpoints, self._report = learner, checkpoints, report
-        self._settings, self._seed = learner.setup.settings, learner.setup.seed
+        self._settings, self._seed = learner.settings, learner.seed
 
-    def run(self, training: Rows, validation: Rows, saved: Any) -> History:
+    def run(self, training: Data, validation: Data, saved: Any) -> History:
         learner, count = self._learner, self._settings.epochs
-        eligible = [epoch for epoch in range(count) if all(part.in_force(epoch) for part in learner.parts)]
+        eligible = [epoch for epoch in range(count) if learner.in_force(epoch)]
         if not eligible:
-            raise InputError(f"The method {learner.setup.method} would not act within {count} epochs. Raise --epochs.")
+            raise InputError(f"The method {learner.method} would not act within {count} epochs. Raise --epochs.")
         history = self._restored(saved) if saved else History()
         self._origin = time.perf_counter() - history.seconds
         for epoch in range(len(history.epochs), count):
             if history.added_for < epoch:
-                added = learner.texts.added(epoch, history.added, learner.classifier)
-                history.added, history.added_for = [(as_fields(text), int(label)) for text, label in added], epoch
+                history.added, history.added_for = learner.added(epoch, history.added), epoch
             self._train(training.plus(history.added), epoch, history)
             figures = {name: total / steps for name, (total, steps) in history.sums.items()}
             figures |= {"added_rows": len(history.added)} if history.added else {}
@@ -69,14 +76,14 @@ class Loop:
         history.seconds = time.perf_counter() - self._origin
         return history
 
-    def _train(self, rows: Rows, epoch: int, history: History) -> None:
+    def _train(self, rows: Data, epoch: int, history: History) -> None:
         learner, settings = self._learner.train(), self._settings
         batches = rows.shuffled(settings.batch_size, settings.balance, np.random.default_rng([self._seed, epoch]))
         tokens = np.cumsum([rows.lengths[batch].sum() + 1 for batch in batches])  # which is what takes the time
         for step in range(history.step, len(batches)):
             epochs_done = epoch + (step + 0.5) / len(batches)
             # A step's draws depend on nothing before it, so a resumed run is the run that was cut off.
-            seed = np.random.SeedSequence([self._seed, epoch, step, learner.setup.processes.rank]).generate_state(1)
+            seed = np.random.SeedSequence([self._seed, epoch, step, learner.processes.rank]).generate_state(1)
             with reseeded(int(seed[0]), learner.device), torch.enable_grad():
                 figures = learner.take_step(rows, batches[step], epoch, epochs_done / settings.epochs)
             history.step += 1
@@ -95,11 +102,10 @@ class Loop:
             _, mean, steps = curve.pop() if curve and curve[-1][0] // stretch == epochs_done // stretch else (0, 0, 0)
             curve.append((epochs_done, (mean * steps + loss) / (steps + 1), steps + 1))
 
-    @staticmethod
-    def _best(history: History, eligible: list[int]) -> int:
+    def _best(self, history: History, eligible: list[int]) -> int:
         """An epoch from before the method found any texts to add loses to all after it."""
         acted = accumulate(("added_rows" in each for each in history.epochs), max)
-        merits = {epoch: (next(acted), each["macro_f1"], -each["loss"]) for epoch, each in enumerate(history.epochs)}
+        merits = {epoch: (next(acted), *self._learner.merit(each)) for epoch, each in enumerate(history.epochs)}
         return max((epoch for epoch in eligible if epoch in merits), key=merits.__getitem__)
 
     def _checkpoint(self, history: History, *, epoch_ended: bool) -> None:

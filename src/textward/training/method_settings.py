@@ -5,7 +5,7 @@ from typing import Literal
 from pydantic import Field
 
 from textward.options import Names
-from textward.training.settings import TrainingSettings
+from textward.training.settings import LoopSettings, TrainingSettings
 
 _RAMP_FOR_A_NEW_HEAD = 0.3
 
@@ -48,21 +48,24 @@ class NoiseSettings(RandomSettings):
     code_gain: float = Field(10, gt=0)
 
 
-class IndependenceSettings(TrainingSettings):
+class IndependenceSettings(LoopSettings):
     auxiliary_learning_rate: float = Field(1e-3, gt=0)
     independence_weight: float = Field(1, ge=0)
     discriminator_loss: Literal["cross_entropy", "least_squares"] = "cross_entropy"
 
 
-class DisibSettings(NoiseSettings, IndependenceSettings):
+class SecondLineSettings(IndependenceSettings):
     sigma_n: float = Field(5, ge=0)
     reconstruction_weight: float = Field(1, ge=0)
-    second_line: Literal["own", "shared", "off"] = "own"
     reconstructor: bool = True
     discriminator: bool = True
     clustering: Literal["shuffled", "both", "off"] = "shuffled"
     cluster_radius: float = Field(1, gt=0)
     """In units of each code's sigma."""
+
+
+class DisibSettings(NoiseSettings, SecondLineSettings):
+    second_line: Literal["own", "shared", "off"] = "own"
 
 
 class IbSettings(RandomSettings):

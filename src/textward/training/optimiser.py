@@ -7,7 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from textward.training.processes import Processes
-from textward.training.settings import TrainingSettings
+from textward.training.settings import LoopSettings
 
 
 class Optimiser:
@@ -15,7 +15,7 @@ class Optimiser:
         self,
         groups: Iterable[tuple[Iterable[nn.Parameter], float]],
         modules: nn.Module,
-        settings: TrainingSettings,
+        settings: LoopSettings,
         processes: Processes,
     ) -> None:
         self._settings, self._processes = settings, processes

@@ -77,6 +77,8 @@ class Part(nn.Module):
         self.settings = setup.settings
         self.strength = 1.0
         """The loop raises it from 0 over the ramp, if the settings have one."""
+        self.changed_settings: dict[str, Any] = {}
+        """Those that it could not follow, as the saved model should record them."""
 
     def parameter_groups(self, learning_rate: float) -> list[tuple[Iterable[nn.Parameter], float]]:
         """What the loop's optimiser trains besides the backbone, or of it at another rate; and how fast."""

@@ -6,7 +6,7 @@ from typing import Literal, Self
 
 from pydantic import Field
 
-from textward.options import Settable
+from textward.options import Settable, whole_number
 
 _SMALL_DATA = 2000
 _STEPS_FOR_A_NEW_HEAD = 300
@@ -14,7 +14,7 @@ _ENOUGH_ROWS = 200_000  # seen in all, after which another epoch adds little
 _MOST_VALIDATION_ROWS = 5000
 
 
-class TrainingSettings(Settable):
+class LoopSettings(Settable):
     """A setting left at 0 or None is chosen to suit the model and the data."""
 
     epochs: int = Field(0, ge=1)
@@ -25,11 +25,21 @@ class TrainingSettings(Settable):
     clip: float = Field(1, gt=0)
     balance: float = Field(0.5, ge=0, le=1)
     validation_share: float = Field(0, gt=0, lt=1)
+    checkpoint_seconds: float = Field(120, ge=0, exclude=True)  # it changes no weight
+
+    def with_epochs(self, epochs: int | None) -> Self:
+        return self if epochs is None else self.model_copy(update={"epochs": whole_number("--epochs", epochs, least=1)})
+
+    def _filled(self, **defaults: float | str) -> Self:
+        return self.model_copy(update={key: getattr(self, key) or value for key, value in defaults.items()})
+
+
+class TrainingSettings(LoopSettings):
+    """Those of a classifier."""
+
     embeddings: Literal["trained", "frozen"] | None = None
     calibrate: bool = True
-    # These change no weight.
-    keep_failed: bool = Field(False, exclude=True)
-    checkpoint_seconds: float = Field(120, ge=0, exclude=True)
+    keep_failed: bool = Field(False, exclude=True)  # it changes no weight
     # What a new CNN or LSTM starts from. The result names it as its base model.
     vectors: Path | None = Field(None, exclude=True)
     encoder: str | Path | None = Field(None, exclude=True)
@@ -65,6 +75,3 @@ class TrainingSettings(Settable):
     def _epochs(self, rows: int, batch_size: int, new: bool) -> int:
         usual = min(10, max(4, math.ceil(_STEPS_FOR_A_NEW_HEAD * batch_size / rows))) if new else 3
         return min(usual, math.ceil(_ENOUGH_ROWS / rows))
-
-    def _filled(self, **defaults: float | str) -> Self:
-        return self.model_copy(update={key: getattr(self, key) or value for key, value in defaults.items()})

@@ -28,6 +28,7 @@ class Ward(Perturbation):
         self._swapper, rivals = None, None
         if gradients_of(classifier.model, classifier.encoder, "float32") is None:
             _log.warning("This model gives no gradient for its words, so ward can only fine-tune it plainly.")
+            self.changed_settings["tie"] = 0
             return
         if is_english_data(texts):
             proofreader = Proofreader(Counts.of(texts), CAUTIOUS)  # which lets the most slips through
@@ -37,6 +38,7 @@ class Ward(Perturbation):
                 tie_words(classifier, proofreader, self.settings.tie)
         else:
             _log.info("The synonyms are English, so on this data ward trains against typing errors alone.")
+            self.changed_settings["tie"] = 0  # or a later training on English would take the words for tied
         self._swapper = Swapper(classifier, rivals, self.settings.unguarded)
 
     def parameter_groups(self, learning_rate: float) -> list[tuple[Iterable[nn.Parameter], float]]:
@@ -55,8 +57,8 @@ class Ward(Perturbation):
             lesson.learn(lesson.step())
             return
         logits, vectors = self._pass(lesson)
-        loss = (1 - settings.attacked_weight) * functional.cross_entropy(logits, batch.labels)
-        lesson.learn(Step({"classification": loss}, {}))
+        loss = functional.cross_entropy(logits, batch.labels)
+        lesson.learn(Step({"clean": (1 - settings.attacked_weight) * loss}, {"classification": loss}))
         target = logits.detach().log_softmax(dim=1)
         if settings.step_size:
             logits, vectors = self._pass(lesson, self._ascent(vectors, batch.mask))
