@@ -18,7 +18,7 @@ from ward_systems import System, Workshop
 import textward as tw
 from textward.text.tones import tones
 
-EXAMPLES = {"mr": 200, "sst2_sentences": 150, "ag_news": 80, "sms_spam": 40, "yelp_polarity": 30}
+EXAMPLES = {"mr": 200, "sst2_sentences": 150, "ag_news": 60, "sms_spam": 40, "yelp_polarity": 30}
 FEWER = 100  # for the ablation, the other seeds and the papers' attacks
 SURVIVORS = 30
 STOCK = ("textfooler", "textbugger", "deepwordbug", "pwws")
@@ -106,13 +106,22 @@ def tasks(shop: Workshop) -> Iterator[Task]:
             yield from (task(system, attack, other_audit, **options) for system in (plain(data), ward(data)))
 
     ward, plain = (partial(System, method=method, guard=guard) for method, guard in (("ward", "ward"), ("plain", None)))
-    for data in EXAMPLES:
+    yield from map(auto, (plain("mr"), ward("mr"), System("mr", "fat")))
+    for data in ("sst2_sentences", "yelp_polarity"):
+        yield from (auto(ward(data)), auto(plain(data)))
+    for guard in ("clean", "ward", "textshield"):
+        yield auto(plain("mr", guard=guard), FEWER)
+    yield from (auto(ward("mr", guard=guard), FEWER) for guard in (None, "clean"))
+    yield auto(System("mr", "fat", "ward"), FEWER)
+    yield from (auto(ward("mr", seed=seed), FEWER) for seed in (1, 2))
+    for without in ("share", "step_size", "tie"):
+        yield auto(ward("mr", settings=((without, 0),)), FEWER)
+    yield from stock("mr")
+    for data in ("sms_spam", "ag_news"):
         yield from (auto(ward(data)), auto(plain(data)))
     for data in ("german_sentiment", "chinese_waimai"):
         yield from ((f"{s.name}: settings", partial(settings_used, shop, s)) for s in (plain(data), ward(data)))
-    for guard in ("clean", "ward", "textshield"):
-        yield auto(plain("mr", guard=guard), FEWER)
-    for system in (ward("mr"), ward("ag_news"), plain("mr", guard="textshield")):
+    for system in (ward("mr"), ward("ag_news"), plain("mr", guard="ward"), plain("mr", guard="textshield")):
         yield f"{system.name}: time", partial(prediction_time, shop, system)
     unseen = shop.data / "lexicons" / "counterfitted_neighbors_top8_d0.7.json.gz"
     yield task(ward("mr"), "unseen synonyms", on_survivors, synonyms=unseen, effort="quick")
@@ -122,18 +131,10 @@ def tasks(shop: Workshop) -> Iterator[Task]:
     yield task(ward("mr"), "thorough", on_survivors, effort="thorough", max_queries=40_000, most=8)
     for data in PUBLISHED:
         yield from ((f"{s.name}: published", partial(replayed, shop, s)) for s in (plain(data), ward(data)))
-    yield from (auto(ward("mr", seed=seed), FEWER) for seed in (1, 2))
-    yield from (auto(ward("mr", guard=guard), FEWER) for guard in (None, "clean"))
-    yield from stock("mr")
-    yield from (
-        auto(ward("mr", settings=(without,)), FEWER) for without in (("share", 0), ("step_size", 0), ("tie", 0))
-    )
     yield from stock("sst2_sentences")
-    for data in ("mr", "sst2_sentences", "ag_news"):
-        yield auto(System(data, "fat"))
-    yield from (auto(plain(data, guard="clean")) for data in ("sst2_sentences", "ag_news"))
-    yield from (auto(system("mr", start="distilbert"), FEWER) for system in (plain, ward))
-    yield auto(System("mr", "disib+freelb"))
+    yield auto(plain("sst2_sentences", guard="clean"))
+    yield from (auto(system("mr", start="distilbert", settings=(("epochs", 1),)), 60) for system in (plain, ward))
+    yield auto(System("mr", "disib+freelb"), FEWER)
 
 
 def main() -> None:
