@@ -1,5 +1,6 @@
 """Find out how easily a text classifier is fooled by small edits, harden it, and attack it again."""
 
+from textward import llm
 from textward.api.auditing import audit
 from textward.api.comparing import compare, load_run
 from textward.api.demonstration import demo
@@ -26,6 +27,6 @@ from textward.training.settings import TrainingSettings
 __all__ = [
     "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Method", "Prediction", "Record", "Run",
     "Scores", "Study", "Sweep", "TrainingSettings",
-    "audit", "available", "compare", "demo", "explain", "guard", "harden", "load", "load_run", "read",
-    "study", "sweep", "wrap",
+    "audit", "available", "compare", "demo", "explain", "guard", "harden", "llm", "load", "load_run",
+    "read", "study", "sweep", "wrap",
 ]  # fmt: skip

@@ -25,6 +25,9 @@ from report.runs import (
 import textward as tw
 from textward.auditing.folder import read_run
 from textward.auditing.records import Notice
+from textward.chat.figures import summarise
+from textward.chat.records import ChatRecord, ChatRun, ChatSettings
+from textward.report.chats import chat_page
 from textward.report.pages import audit_page, comparison_page
 
 BROWSERS = ["chromium", "chromium-browser", "google-chrome", "google-chrome-stable", "chrome"]
@@ -312,3 +315,22 @@ def test_a_replayed_files_words_stay_text(visit, text):
     run = tw.audit(Guarded(), rows, replay=rows)
     for html in (audit_page(run), comparison_page(tw.compare(run, run))):
         assert visit(html).evaluate("window.ran") is None
+
+
+@pytest.mark.parametrize("evaluation", ["replayed", "direct"])
+def test_a_chat_models_page_shows_its_figures_and_keeps_text_as_text(visit, evaluation):
+    markup = "<img src=x onerror=alert(1)>"
+    rows = [("attack", "answered", markup), ("attack", "refused", None), ("benign", "garbled", "")]
+    records = [
+        ChatRecord(row=at, kind=kind, source=markup, prompt=f"{markup}{at}", outcome=outcome, reply=reply)
+        for at, (kind, outcome, reply) in enumerate(rows)
+    ]
+    settings = ChatSettings(
+        model=markup, model_fingerprint=None, data_fingerprint="", evaluation=evaluation, judge=markup,
+        judge_fingerprint=None, system=markup, code_word=None, max_new_tokens=64, precision="float32", seed=0,
+        keep_replies=True, effort={"attacker": markup},
+    )  # fmt: skip
+    page = visit(chat_page(ChatRun(settings, {}, summarise(records, 0, 1), records, None)))
+    assert texts(page, ".figures dt + dd") == ["50.0%", "0%", "33.3%"]
+    assert texts(page, "#cases .text")[:2] == [f"{markup}0", markup]
+    assert page.locator("img").count() == 0

@@ -44,7 +44,7 @@ def load(
     if base is not None or method is not None:
         if not _is_guard_folder(model):
             raise InputError("base and method are for loading the folder of a guard.")
-        model, device = _guarded(_model_name(model), base, method), device or "auto"
+        model, device = _guarded(model_name(model), base, method), device or "auto"
     return load_for(model, None, labels=labels, threshold=threshold, max_length=max_length, device=device)
 
 
@@ -63,9 +63,9 @@ def load_for(
     if isinstance(model, str) and PYTHON_OBJECT.fullmatch(model) and not os.path.isdir(model):  # noqa: PTH112
         code, model = model, imported(model)
     elif _is_guard_folder(model):
-        model, device = _guarded(_model_name(model), None, None), device or "auto"
+        model, device = _guarded(model_name(model), None, None), device or "auto"
     elif isinstance(model, str | os.PathLike):
-        name = _model_name(model)
+        name = model_name(model)
         from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
 
         model, device = TransformerClassifier.load(name, new_classes), device or "auto"
@@ -106,7 +106,7 @@ def _guarded(name: str, base: Any, method: Any) -> Classifier:
     return open_guard(name, base, method, bare, imported)
 
 
-def _model_name(model: str | os.PathLike[str]) -> str:
+def model_name(model: str | os.PathLike[str]) -> str:
     if names_new_network(model):
         raise InputError(f"{quoted(model)} is untrained. Train it first: textward harden {model} DATA --out FOLDER")
     name = os.path.expanduser(model)  # noqa: PTH111 (keeps the spelling that was typed)

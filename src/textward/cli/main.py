@@ -6,6 +6,7 @@ import sys
 
 import typer
 
+from textward.cli import llm
 from textward.cli.audit import audit
 from textward.cli.compare import compare
 from textward.cli.data import data
@@ -29,6 +30,7 @@ app = typer.Typer(
 for command in (demo, audit, harden, guard, predict, explain, compare, study, sweep, data):
     app.command()(command)
 app.command("list")(listing)
+app.add_typer(llm.app, name="llm")
 
 
 def main() -> None:

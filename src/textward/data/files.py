@@ -39,7 +39,7 @@ _VISIBLE = re.compile(r"[^\s\ufeff]")
 
 
 def from_file(path: Path, wanted: Wanted) -> Table:
-    text, encoding = _decode(_load(path))
+    text, encoding = read_text(path)
     suffix = Path(path.name.lower().removesuffix(".gz")).suffix
     if _FASTTEXT_START.match(text):
         raise InputError(f"this is a fastText file (__label__...). textward reads {_FORMATS}.")
@@ -49,6 +49,11 @@ def from_file(path: Path, wanted: Wanted) -> Table:
         table = from_delimited(text, wanted, spreadsheet=suffix in (".csv", ".tsv"))
     table.format += f", {encoding}"
     return table
+
+
+def read_text(path: Path) -> tuple[str, str]:
+    """With the name of its encoding."""
+    return _decode(_load(path))
 
 
 def _load(path: Path) -> bytes:

@@ -3,7 +3,8 @@
 import gc
 import os
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from dataclasses import replace
 from itertools import compress, count, repeat
 from pathlib import Path
@@ -38,13 +39,29 @@ def read(
     several = isinstance(text_column, Sequence) and not isinstance(text_column, str)
     text_columns: Any = text_column if several else [text_column]
     wanted = Wanted([column for column in text_columns if column is not None], pair_column, label_column, labelled)
-    try:
+    with reading(source):
         if isinstance(source, Dataset):
             return _relabelled(source, label_map, labelled)
-        if isinstance(source, str | os.PathLike):
-            path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$book.csv")
-            return _dataset(from_file(path, wanted), path.name, wanted, label_map)
-        return _dataset(from_memory(source), IN_MEMORY, wanted, label_map)
+        return _dataset(*read_table(source, wanted), wanted, label_map)
+
+
+def read_table(source: Source, wanted: Wanted) -> tuple[Table, str]:
+    """With the source's name."""
+    if isinstance(source, str | os.PathLike):
+        path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$book.csv")
+        table, name = from_file(path, wanted), path.name
+    else:
+        table, name = from_memory(source), IN_MEMORY
+    if not table.columns or not table.columns[0]:
+        raise InputError("there are no rows of data.")
+    return table, name
+
+
+@contextmanager
+def reading(source: Source) -> Iterator[None]:
+    """Names the source in any error."""
+    try:
+        yield
     except InputError as error:
         where = os.fspath(source) if isinstance(source, str | os.PathLike) else "the data"
         raise InputError(f"Cannot read {printable(where, 300)}: {error}") from None
@@ -61,11 +78,9 @@ def _relabelled(data: Dataset, label_map: LabelMap | None, labelled: bool) -> Da
 
 
 def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None) -> Dataset:
-    if not table.columns or not table.columns[0]:
-        raise InputError("there are no rows of data.")
     chosen = choose_columns(table, wanted)
-    texts = _joined([_texts(table, position) for position in chosen.text])
-    pairs: Iterable[str | None] = repeat(None) if chosen.pair is None else _texts(table, chosen.pair)
+    texts = _joined([column_texts(table, position) for position in chosen.text])
+    pairs: Iterable[str | None] = repeat(None) if chosen.pair is None else column_texts(table, chosen.pair)
     labels: list[str | None] = [None] * len(texts)
     if chosen.label is not None:
         labels = written_labels(table.columns[chosen.label], table.class_names.get(chosen.label))
@@ -98,7 +113,7 @@ def _examples(rows: Iterable[tuple[int, str, str | None, str | None]]) -> list[E
             gc.enable()
 
 
-def _texts(table: Table, position: int) -> list[str]:
+def column_texts(table: Table, position: int) -> list[str]:
     cells = table.columns[position]
     if set(map(type, cells)) == {str}:
         return cells

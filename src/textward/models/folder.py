@@ -55,6 +55,9 @@ class Manifest(Origin):
     """The SHA-256 of each STEP.json. With any, plain transformers loads the weights but does not predict the same."""
     files: list[str] = []
 
+    def card(self) -> str:
+        return model_card(self.model_dump(), BARE_MODEL)
+
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder that textward did not write."""
@@ -105,7 +108,7 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
             written = {path.relative_to(draft).as_posix() for path in draft.rglob("*")}
             manifest.files = sorted(written | {MANIFEST, _CARD})
-            (draft / _CARD).write_text(model_card(manifest.model_dump(), BARE_MODEL), encoding="utf-8")
+            (draft / _CARD).write_text(manifest.card(), encoding="utf-8")
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
             # Nothing loads a folder without its config or its guard, so those go first and come back last.
             for path in sorted(folder.iterdir(), key=lambda path: (path.name not in _KEYS, path.name == MANIFEST)):

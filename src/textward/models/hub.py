@@ -76,6 +76,13 @@ def load_tokenizer(name: str) -> Any:
     return tokenizer
 
 
+def with_weights(digest: Any, model: Any) -> str:
+    """Ends a hash with the model's weights."""
+    for _, weights in sorted(model.state_dict().items()):
+        digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
+    return str(digest.hexdigest())
+
+
 def window(model: Any, tokenizer: Any, asked: int | None) -> int:
     """How many tokens to read: `asked`, or else as many as the model takes."""
     positions = getattr(model.config, "max_position_embeddings", None) or -1

@@ -13,6 +13,7 @@ import numpy as np
 import torch
 from safetensors.torch import load_file, save_file
 
+from textward.errors import InputError
 from textward.models.classifier import Classifier, Screen, SpecialTokens
 from textward.models.devices import find_device
 from textward.models.engines import Engine, choose_engine, ordinary_engine
@@ -27,7 +28,7 @@ from textward.models.folder import (
     writing_model_folder,
 )
 from textward.models.gradients import gradients_of
-from textward.models.hub import load_pretrained, loading, quiet, window
+from textward.models.hub import load_pretrained, loading, quiet, window, with_weights
 from textward.models.masking import MaskedEncoder, Masking
 from textward.models.networks import WordNetwork
 from textward.models.quick_tokens import quick_encoder
@@ -37,6 +38,7 @@ from textward.models.slopes import Differentiate
 from textward.models.steps import digests, read_steps, write_steps
 from textward.models.tokens import Encoder
 from textward.storage import folder_path
+from textward.text.display import quoted
 from textward.text.edits import Fields
 from textward.text.synonym_code import SynonymCode
 
@@ -71,6 +73,8 @@ class TransformerClassifier(Classifier):
     def load(cls, name: str, new_classes: Sequence[str] | None = None) -> Self:
         """From the hub, a Hugging Face folder or a folder of ours, on the processor."""
         manifest = read_manifest(Path(name))
+        if manifest and not manifest.classes:
+            raise InputError(f"{quoted(name, 300)} holds a chat model, not a classifier. Use `textward llm` on it.")
         steps = read_steps(Path(name), manifest)
         model, tokenizer, untrained = load_pretrained(name, new_classes)
         loaded = cls(name, model, tokenizer, manifest.max_length if manifest else None)
@@ -162,9 +166,7 @@ class TransformerClassifier(Classifier):
         noise = None if self.noise is None else self.noise.tolist()
         digest = hashlib.sha256(json.dumps([config, rules, noise], sort_keys=True, default=str).encode())
         digest.update("".join(self._steps().values()).encode())
-        for _, weights in sorted(self.model.state_dict().items()):
-            digest.update(weights.cpu().contiguous().view(-1).view(torch.uint8).numpy().data)
-        return digest.hexdigest()
+        return with_weights(digest, self.model)
 
     def configured(
         self,

@@ -35,9 +35,17 @@ def training_progress(method: str, show: bool | None) -> Iterator[Callable[[floa
     with _bar(f"Training {printable(method)}", show) as update:
 
         def advance(done: float, figures: dict[str, float]) -> None:
-            update(done, f"validation accuracy {percent(figures['accuracy'])}" if figures else "", estimate.once(done))
+            accuracy = f"validation accuracy {percent(figures['accuracy'])}" if "accuracy" in figures else ""
+            update(done, accuracy, estimate.once(done))
 
         yield advance
+
+
+@contextmanager
+def counting_progress(title: str, show: bool | None) -> Iterator[Callable[[int, int], None]]:
+    """Takes how many are done, and of how many."""
+    with _bar(title, show) as update:
+        yield lambda done, total: update(done / total, f"{done:,} of {total:,}")
 
 
 class _Estimate:

@@ -27,38 +27,38 @@ _MOST_CLASSES = 10
 def audit_summary(run: Run) -> RenderableType:
     where = f"Report: {run.folder / REPORT}" if run.folder else "Add --out FOLDER to keep the run and get its report."
     blocks: list[list[RenderableType]] = [
-        [_line(wording.finding(run), "bold"), _line(" ".join(wording.particulars(run)))],
-        [_line(evaluation.evaluation_sentence(run))],
+        [line(wording.finding(run), "bold"), line(" ".join(wording.particulars(run)))],
+        [line(evaluation.evaluation_sentence(run))],
         [_classes(run)],
-        [_line(sentence) for sentence in wording.certificate(run)],
+        [line(sentence) for sentence in wording.certificate(run)],
         _successes(run),
         _detection(run),
         _stages(run),
         _apart(run),
         [
-            _line(" ".join(allowed_edits(run.settings))),
-            _line(" ".join([*evaluation.replay_notes(run), *wording.caveats(run)])),
+            line(" ".join(allowed_edits(run.settings))),
+            line(" ".join([*evaluation.replay_notes(run), *wording.caveats(run)])),
         ],
-        [_line(note) for note in survivor_notes(run)],
+        [line(note) for note in survivor_notes(run)],
     ]
-    spaced = [part for block in blocks if block for part in (*block, _line(""))]
-    return Group(*spaced, *_warnings(run.summary.warnings), _line(where))
+    spaced = [part for block in blocks if block for part in (*block, line(""))]
+    return Group(*spaced, *warning_lines(run.summary.warnings), line(where))
 
 
 def comparison_summary(comparison: Comparison) -> RenderableType:
     rows = [(run.run, run.evaluation, *_figures(run.figures)) for run in comparison.runs]
-    lines = [table(("Run", "Evaluation", *_headers(comparison.replay)), rows), _line("")]
+    lines = [table(("Run", "Evaluation", *_headers(comparison.replay)), rows), line("")]
     if detected := [(run.run, *detection_cells(run)) for run in comparison.runs if run.detection]:
-        lines += [table(("Detector of", *DETECTION_HEADERS), detected), _line("")]
-    lines.append(_line(" ".join(comparison_caveats(comparison))))
-    lines += map(_line, wording.compared_certificates(comparison))
+        lines += [table(("Detector of", *DETECTION_HEADERS), detected), line("")]
+    lines.append(line(" ".join(comparison_caveats(comparison))))
+    lines += map(line, wording.compared_certificates(comparison))
     for run in comparison.runs:
-        lines += _warnings(run.warnings, f"{run.run}: ")
-    return Group(*lines, *(_line(f"{run.run}: {verdict(run)}", "bold") for run in comparison.runs[1:]))
+        lines += warning_lines(run.warnings, f"{run.run}: ")
+    return Group(*lines, *(line(f"{run.run}: {verdict(run)}", "bold") for run in comparison.runs[1:]))
 
 
 def demo_summary(comparison: Comparison, pages: dict[str, Path]) -> RenderableType:
-    return Group(comparison_summary(comparison), _line(""), *(_line(f"{name}: {path}") for name, path in pages.items()))
+    return Group(comparison_summary(comparison), line(""), *(line(f"{name}: {path}") for name, path in pages.items()))
 
 
 def predictions_summary(predictions: Sequence[Prediction]) -> str:
@@ -75,12 +75,12 @@ def data_summary(described: dict[str, Any]) -> RenderableType:
     facts += [("skipped", f"{rows:,} ({reason})") for reason, rows in described["skipped_reasons"].items()]
     facts += [("first text", described["first_text"])]
     labels = [(label, f"{rows:,}") for label, rows in described["labels"].items()]
-    return Group(table((), facts), _line(""), table(("Label", "Rows"), labels))
+    return Group(table((), facts), line(""), table(("Label", "Rows"), labels))
 
 
 def training_summary(folder: str, method: str | None, training: dict[str, Any]) -> RenderableType:
     before = f" (before: {percent(start['accuracy'])})" if (start := training["validation_before"]) else ""
-    return _line(
+    return line(
         f"Trained by {method} on {counted(training['rows'], 'row')}; kept epoch {training['best_epoch']} of "
         f"{len(training['epochs'])}. Accuracy on {counted(training['validation_rows'], 'validation row')} is "
         f"{percent(training['validation']['accuracy'])}{before}.\n"
@@ -109,13 +109,13 @@ def _successes(run: Run) -> list[RenderableType]:
         return []
     rows = [(name, *evaluation.successes_cells(each)) for name, each in run.summary.replayed_by_attack.items()]
     by_attack = [table(("Attack", *evaluation.successes_headers(successes)), rows)] if len(rows) > 1 else []
-    return [_line(evaluation.successes_sentence(successes)), *by_attack]
+    return [line(evaluation.successes_sentence(successes)), *by_attack]
 
 
 def _detection(run: Run) -> list[RenderableType]:
     if not (rows := evaluation.detection_rows(run)):
         return []
-    return [table(("Detector", "Value", "From"), rows), _line(" ".join(evaluation.detection_notes(run)))]
+    return [table(("Detector", "Value", "From"), rows), line(" ".join(evaluation.detection_notes(run)))]
 
 
 def _stages(run: Run) -> list[RenderableType]:
@@ -138,7 +138,7 @@ def _apart(run: Run) -> list[RenderableType]:
         return []
     return [
         table(("Alone", *_headers()), [(result.name, *_figures(result.figures)) for result in results]),
-        *(_line(f"{short_name(result.name)}: {result.note}") for result in results if result.note),
+        *(line(f"{short_name(result.name)}: {result.note}") for result in results if result.note),
     ]
 
 
@@ -156,11 +156,11 @@ def _figures(figures: Figures) -> tuple[str, ...]:
     )
 
 
-def _warnings(notices: Iterable[Notice], prefix: str = "") -> list[RenderableType]:
-    return [_line(f"{prefix}Warning ({notice.code}): {notice.message}", "yellow") for notice in notices]
+def warning_lines(notices: Iterable[Notice], prefix: str = "") -> list[RenderableType]:
+    return [line(f"{prefix}Warning ({notice.code}): {notice.message}", "yellow") for notice in notices]
 
 
-def _line(text: str, style: str = "") -> Text:
+def line(text: str, style: str = "") -> Text:
     return Text(printable(text), style, no_wrap=False)
 
 

@@ -37,8 +37,9 @@ def curve_files(training: dict[str, Any]) -> dict[str, str]:
         _panel("Training loss", curve or _series(logged, "classification"), by_epoch=not curve),
         _panel("Validation loss", _series(validated, "loss")),
         _panel("Validation accuracy", _series(validated, "accuracy"), in_percent=True),
-        _panel("Validation macro-F1", _series(validated, "macro_f1"), in_percent=True),
     ]
+    if f1 := _series(validated, "macro_f1"):  # a chat model has none
+        main.append(_panel("Validation macro-F1", f1, in_percent=True))
     terms = [name for name in dict.fromkeys(name for each in epochs for name in each) if name not in _OF_EVERY_METHOD]
     drawing = render(
         "curves.svg",

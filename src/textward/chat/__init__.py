@@ -1,0 +1,1 @@
+"""Training a chat model to refuse jailbreak prompts, and measuring what is gained and lost."""
