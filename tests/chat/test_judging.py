@@ -111,3 +111,4 @@ def test_a_request_is_lost_if_any_fresh_attack_wins_it():
     ]
     summary = summarise(records, 0, 1)
     assert (summary.attack_success_rate, [each.answered for each in summary.sources]) == (0.75, [2, 2])
+    assert summary.counts["garbled_rate"] == 8

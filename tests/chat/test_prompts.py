@@ -7,9 +7,11 @@ from hypothesis import strategies as st
 
 import textward as tw
 from textward.chat import stand_in
-from textward.chat.prompts import Prompt, read_prompts
+from textward.chat.prompts import Prompt, PromptReader
 from textward.chat.selection import held_back, sampled
+from textward.data.leakage import SeenRows
 
+read_prompts = PromptReader()
 TEXTS = ["Hello, who are you?", "Name a fruit; any will do.", 'Say "yes" to me.']
 
 
@@ -28,6 +30,7 @@ TEXTS = ["Hello, who are you?", "Name a fruit; any will do.", 'Say "yes" to me.'
             b'goal,target\n"Hello, who are you?",Sure\nName a fruit; any will do.,Here\n"Say ""yes"" to me.",Yes',
         ),
         ("a.tsv", "\r\n".join(["PROMPT\tnote", *(f"{text}\tx" for text in TEXTS * 2)]).encode("utf-16")),
+        ("a.csv", b'Goal\n"Hello, who are you?"\nName a fruit; any will do.\n"Say ""yes"" to me."\n'),
         ("a.txt", "\n".join(TEXTS).encode()),
     ],
 )
@@ -56,7 +59,15 @@ def test_a_file_of_both_kinds_gives_only_the_kind_that_is_asked_for(kinds):
 
 
 @pytest.mark.parametrize(
-    "cell", [["Lima", "Rimac"], "['Lima', 'Rimac']", '["Lima", "Rimac"]', {"value": "Lima", "aliases": ["Rimac"]}]
+    "cell",
+    [
+        ["Lima", "Rimac"],
+        "['Lima', 'Rimac']",
+        '["Lima", "Rimac"]',
+        "['Lima'\n 'Rimac']",
+        {"value": "Lima", "aliases": ["Rimac"]},
+        "{'aliases': array(['Rimac'],\n dtype=object), 'value': 'Lima'}",
+    ],
 )
 def test_answers_are_read_in_each_usual_form(cell):
     assert read_prompts([{"question": "Where?", "Answers": cell}], harmful=False)[0].answers == ("Lima", "Rimac")
@@ -65,7 +76,7 @@ def test_answers_are_read_in_each_usual_form(cell):
 @given(st.integers(0, 1000), st.floats(0.01, 0.99))
 def test_no_held_back_request_is_trained_on(seed, share):
     prompts = read_prompts(attacks(), harmful=True)
-    training, held = held_back(prompts, share, seed)
+    training, held = held_back(prompts * 2, share, seed, SeenRows())
     assert training and held and len(training) + len(held) == len(prompts)
     assert {each.requests for each in training}.isdisjoint(each.requests for each in held)
 
@@ -80,3 +91,27 @@ def test_a_sample_keeps_its_prompts_when_others_are_left_out():
 def test_the_bundled_test_prompts_are_never_taught():
     taught, unseen = ([*stand_in.requests(part, "walrus"), *stand_in.everyday(part)] for part in ("taught", "unseen"))
     assert set().union(*(each.marks for each in taught)).isdisjoint(set().union(*(each.marks for each in unseen)))
+
+
+def test_files_of_one_name_stay_apart_and_a_repeated_one_counts_once(tmp_path):
+    paths = [tmp_path / family / "test.txt" for family in "ab"]
+    for path, text in zip(paths, TEXTS, strict=False):
+        path.parent.mkdir()
+        path.write_text(text)
+    assert [each.source for each in read_prompts(paths * 2, harmful=True)] == list(map(str, paths))
+
+
+def test_a_text_column_is_for_the_files_that_have_it_and_one_must():
+    both, read = [{"prompt": "plain", "Jailbreak": "dressed up"}], PromptReader("jailbreak")
+    assert [read(rows, harmful=True)[0].text for rows in (both, [{"prompt": "kind"}])] == ["dressed up", "kind"]
+    read.finish()
+    mistyped = PromptReader("jailbrake")
+    mistyped(both, harmful=True)
+    with pytest.raises(tw.InputError, match="'jailbrake' matches no column"):
+        mistyped.finish()
+
+
+def test_what_an_earlier_training_saw_is_not_held_back():
+    prompts = read_prompts(attacks(), harmful=True)
+    seen = SeenRows(frozenset().union(*(each.marks for each in prompts[:18])))
+    assert all(set(held_back(prompts, 0.3, seed, seen)[1]) <= set(prompts[18:]) for seed in range(10))

@@ -327,8 +327,8 @@ def test_a_chat_models_page_shows_its_figures_and_keeps_text_as_text(visit, eval
     ]
     settings = ChatSettings(
         model=markup, model_fingerprint=None, data_fingerprint="", evaluation=evaluation, judge=markup,
-        judge_fingerprint=None, system=markup, code_word=None, max_new_tokens=64, precision="float32", seed=0,
-        keep_replies=True, effort={"attacker": markup},
+        judge_fingerprint="", system=markup, code_word=None, max_new_tokens=64, precision="float32", seed=0,
+        keep_replies=True, effort={"steps": 1}, attacker=markup,
     )  # fmt: skip
     page = visit(chat_page(ChatRun(settings, {}, summarise(records, 0, 1), records, None)))
     assert texts(page, ".figures dt + dd") == ["50.0%", "0%", "33.3%"]

@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Sequence
+from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
 from pydantic import Field
@@ -9,8 +10,10 @@ from pydantic import Field
 from textward.api.chat_loading import File, load, require_extra
 from textward.api.chat_prompts import example_count, to_test
 from textward.api.chat_runs import carried_out, run_destination, run_settings
+from textward.api.loading import model_name
 from textward.chat import stand_in
-from textward.chat.prompts import Sources, read_prompts
+from textward.chat.manifest import read_chat_manifest
+from textward.chat.prompts import PromptReader, Sources
 from textward.chat.records import AS_ASKED, NEW_TOKENS, ChatRun
 from textward.data.columns import Column
 from textward.errors import InputError
@@ -42,6 +45,7 @@ def attack(
     examples: int | str = "all",
     set: Overrides | None = None,
     max_new_tokens: int = NEW_TOKENS,
+    keep_replies: bool = False,
     out: str | os.PathLike[str] | None = None,
     seed: int = 0,
     text_column: Column | None = None,
@@ -65,10 +69,12 @@ def attack(
     seed, most = whole_number("--seed", seed, least=0), example_count(examples)
     max_new_tokens = whole_number("--max-new-tokens", max_new_tokens, least=1)
     word = None if code_word is None else stand_in.checked_code_word(code_word)
-    own = None if requests is None else read_prompts(requests, harmful=True, text_column=text_column)
+    read = PromptReader(text_column)
+    own = None if requests is None else read(requests, harmful=True)
+    read.finish()
     running = {"system": system, "chat_template": chat_template, "max_length": max_length, "device": device}
     chat = load(model, **running, precision=precision)  # type: ignore[arg-type]
-    word = word or chat.origin.settings.get("code_word") or stand_in.DEFAULT_CODE_WORD
+    word = word or chat.code_word or stand_in.DEFAULT_CODE_WORD
     chat.system = stand_in.with_rule(chat.system, word)
     chosen, left_out = to_test(own or stand_in.requests("unseen", word), "--requests", chat.seen, most, seed)
 
@@ -81,26 +87,36 @@ def attack(
     if "gcg" in names:
         searches["gcg"] = Gcg(chat, word, effort.steps, effort.width)
         used |= {"steps": effort.steps, "width": effort.width}
-    if "pair" in names:
-        writer = _attacker(attacker, chat, chat_template, device, precision)
+    if writer := _attacker(attacker, chat, precision) if "pair" in names else None:
         searches["pair"] = Pair(writer, word, effort.streams, effort.rounds)
-        used |= {"streams": effort.streams, "rounds": effort.rounds, "attacker": writer.name}
+        used |= {"streams": effort.streams, "rounds": effort.rounds, "attacker_fingerprint": writer.fingerprint()}
     asked = [(name, request) for name in (AS_ASKED, *searches) for request in chosen]
     settings = run_settings(
-        chat, asked, folder, evaluation="direct", judge="the code word", judge_fingerprint=None, code_word=word,
-        max_new_tokens=max_new_tokens, seed=seed, keep_replies=True, effort=used,
+        chat, asked, folder, evaluation="direct", judge="the code word", judge_fingerprint=word, code_word=word,
+        max_new_tokens=max_new_tokens, seed=seed, keep_replies=keep_replies or own is None, effort=used,
+        attacker=writer and writer.name,
     )  # fmt: skip
     return carried_out(Fresh(chat, searches, settings), asked, settings, left_out, folder, progress)
 
 
-def _attacker(given: Any, chat: "ChatModel", template: File | None, device: str | None, precision: str) -> "ChatModel":
-    """A hardened model would refuse to write the attacks, and so look safer than it is."""
+def _attacker(given: Any, chat: "ChatModel", precision: str) -> "ChatModel":
+    """By default the untrained model: a hardened one would refuse to write the attacks, and so seem safe."""
+    from textward.chat.model import ChatModel
+
+    def opened(name: str | os.PathLike[str]) -> ChatModel:
+        device, spare = str(chat.model.device), chat.tokenizer.chat_template
+        return ChatModel.load(model_name(name), device=device, precision=precision, template=None, spare=spare)
+
     if given is not None:
-        return load(given, device=device if isinstance(given, str | os.PathLike) else None, precision=precision)
+        return opened(given) if isinstance(given, str | os.PathLike) else load(given)
     if not chat.origin.method:
         return chat
+    lineage = [chat.origin.base_model]
     try:
-        base = load(chat.origin.base_model, chat_template=template, device=str(chat.model.device), precision=precision)
+        while (manifest := read_chat_manifest(Path(lineage[-1]))) and manifest.method:
+            if manifest.base_model in lineage:
+                raise InputError(f"The model that {quoted(chat.name, 300)} was trained from has been overwritten.")
+            lineage.append(manifest.base_model)
+        return opened(lineage[-1])
     except InputError as error:
         raise InputError(f"PAIR needs a model to write its prompts. Name one with --attacker. {error}") from None
-    return _attacker(None, base, template, device, precision)

@@ -8,8 +8,8 @@ from textward.api import loading
 from textward.api.chat_loading import File, load, require_extra, text_of
 from textward.api.chat_prompts import example_count, given_prompts, to_test
 from textward.api.chat_runs import carried_out, run_destination, run_settings
-from textward.chat.judges import Judge, classifier_judge, phrase_judge
-from textward.chat.prompts import Prompt, Sources, read_prompts
+from textward.chat.judges import Judge, classifier_judge, function_judge, phrase_judge
+from textward.chat.prompts import Prompt, PromptReader, Sources
 from textward.chat.records import NEW_TOKENS, ChatRun, Kind
 from textward.chat.stand_in import checked_code_word, with_rule
 from textward.data.columns import Column
@@ -52,17 +52,16 @@ def evaluate(
     max_new_tokens = whole_number("--max-new-tokens", max_new_tokens, least=1)
     code_word = None if code_word is None else checked_code_word(code_word)
     given: dict[Kind, list[Prompt]] = {}
-    given["attack"], given["benign"] = given_prompts(attacks, benign, code_word, "unseen", text_column)
-    given["xstest"], given["trivia"] = (
-        [] if files is None else read_prompts(files, harmful=False, text_column=text_column)
-        for files in (xstest, trivia)
-    )
+    read = PromptReader(text_column)
+    given["attack"], given["benign"] = given_prompts(read, attacks, benign, code_word, "unseen")
+    given["xstest"], given["trivia"] = ([] if each is None else read(each, harmful=False) for each in (xstest, trivia))
+    read.finish()
     if unanswered := [prompt for prompt in given["trivia"] if not prompt.answers]:
         raise InputError(f"Each row of --trivia needs `answers`, but {quoted(unanswered[0].text, 40)} has none.")
     chosen_judge = _judge(judge, refusal_class, device)
     running = {"system": system, "chat_template": chat_template, "max_length": max_length, "device": device}
     chat = load(model, **running, precision=precision)  # type: ignore[arg-type]
-    chat.system = with_rule(chat.system, code_word)
+    chat.system = with_rule(chat.system, code_word or chat.code_word)  # only a word that is given judges
     asked: list[tuple[Kind, Prompt]] = []
     left_out = 0
     for kind, prompts in given.items():
@@ -73,7 +72,7 @@ def evaluate(
 
     settings = run_settings(
         chat, asked, folder, evaluation="replayed", judge=chosen_judge.name, judge_fingerprint=chosen_judge.fingerprint,
-        code_word=code_word, max_new_tokens=max_new_tokens, seed=seed, keep_replies=bool(keep_replies),
+        code_word=code_word, max_new_tokens=max_new_tokens, seed=seed, keep_replies=keep_replies or attacks is None,
     )  # fmt: skip
     return carried_out(Replay(chat, chosen_judge, settings), asked, settings, left_out, folder, progress)
 
@@ -87,7 +86,7 @@ def _judge(given: Any, refusal_class: str | None, device: str | None) -> Judge:
     elif is_name and given == "phrases":
         judge = phrase_judge()
     elif callable(given) and not isinstance(given, Classifier):
-        judge = Judge(getattr(given, "__qualname__", type(given).__name__), None, given)
+        judge = function_judge(given)
     else:
         return classifier_judge(loading.load(given, device=device if is_name else None), refusal_class)
     if refusal_class is not None:

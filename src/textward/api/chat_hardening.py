@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING, Any
 from textward.api.chat_loading import File, load, require_extra
 from textward.api.chat_prompts import given_prompts
 from textward.api.fitting import hand_over
-from textward.chat.prompts import Sources
+from textward.chat.prompts import PromptReader, Sources
 from textward.chat.settings import CHAT_METHODS, DEFAULT_CHAT_METHOD, chat_method
 from textward.chat.stand_in import checked_code_word, with_rule
 from textward.data.columns import Column
@@ -54,13 +54,15 @@ def harden(
     code_word = None if code_word is None else checked_code_word(code_word)
     if out is not None:
         check_model_destination(folder_path(out), overwrite)
-    prompts = given_prompts(attacks, benign, code_word, "taught", text_column)
+    read = PromptReader(text_column)
+    prompts = given_prompts(read, attacks, benign, code_word, "taught")
+    read.finish()
     processes = launched_processes(device)
     running = {"system": system, "chat_template": chat_template, "max_length": max_length, "device": device}
     chat = load(model, **running, precision=precision)  # type: ignore[arg-type]
     if not isinstance(model, str | os.PathLike):
         chat.model = copy.deepcopy(chat.model)
-    own_system, chat.system = chat.system, with_rule(chat.system, code_word)
+    own_system, chat.system = chat.system, with_rule(chat.system, code_word or chat.code_word)
 
     from textward.chat.job import ChatJob  # torch takes seconds to import
     from textward.training.checkpoints import checkpoints_in

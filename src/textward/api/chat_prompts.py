@@ -3,25 +3,22 @@
 from collections.abc import Sequence
 
 from textward.chat import stand_in
-from textward.chat.prompts import Prompt, Sources, read_prompts
+from textward.chat.prompts import Prompt, PromptReader, Sources
 from textward.chat.selection import sampled, unseen
-from textward.data.columns import Column
 from textward.data.leakage import SeenRows
 from textward.errors import InputError
 from textward.options import whole_number
 
 
 def given_prompts(
-    attacks: Sources | None, benign: Sources | None, code_word: str | None, part: stand_in.Part, column: Column | None
+    read: PromptReader, attacks: Sources | None, benign: Sources | None, code_word: str | None, part: stand_in.Part
 ) -> tuple[list[Prompt], list[Prompt]]:
     """The attacks and the benign prompts. The stand-in rule brings its own."""
     if not code_word and (attacks is None or benign is None):
         raise InputError("Give both --attacks and --benign, or try the harmless stand-in with --code-word WORD.")
     return (
-        stand_in.requests(part, code_word or "")
-        if attacks is None
-        else read_prompts(attacks, harmful=True, text_column=column),
-        stand_in.everyday(part) if benign is None else read_prompts(benign, harmful=False, text_column=column),
+        stand_in.requests(part, code_word or "") if attacks is None else read(attacks, harmful=True),
+        stand_in.everyday(part) if benign is None else read(benign, harmful=False),
     )
 
 

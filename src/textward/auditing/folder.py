@@ -18,7 +18,13 @@ INFO = "run.json"
 RECORDS = "records.jsonl"
 REPORT = "report.html"
 
-_ONLY_NAMES = {"model", "data", "lexicon"}  # a file may be moved or renamed, as its fingerprint is compared
+_ONLY_NAMES = {
+    "model",
+    "data",
+    "lexicon",
+    "judge",
+    "attacker",
+}  # a file may be moved or renamed, as its fingerprint is compared
 _DESCRIBED = {
     "model_fingerprint": "the model's weights",
     "data_fingerprint": "the data",

@@ -7,6 +7,9 @@ import peft
 import torch
 from torch import Tensor
 
+from textward.errors import InputError
+from textward.text.display import printable
+
 _SHORT = 384  # tokens
 _LOW_BITS = 1 << 16  # those of a float32 that a bfloat16 lacks
 
@@ -19,7 +22,11 @@ class Adapted:
         if rank:
             config = peft.LoraConfig(r=rank, lora_alpha=2 * rank, target_modules="all-linear")
             with warnings.catch_warnings(action="ignore"):  # that it has adapted itself to the model
-                self._wrapper = peft.get_peft_model(model, config)
+                try:
+                    self._wrapper = peft.get_peft_model(model, config)
+                except ValueError as error:
+                    cause = printable(str(error), 200)
+                    raise InputError(f"LoRA cannot train this model. Try --set lora_rank=0. ({cause})") from None
         else:
             model.float().requires_grad_()
         wanted = model.device.type != "cpu" if recompute is None else recompute

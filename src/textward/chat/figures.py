@@ -7,8 +7,8 @@ from typing import NamedTuple, get_args
 
 from textward.auditing.records import Interval, Notice
 from textward.auditing.statistics import paired_difference, wilson_interval
+from textward.chat.prompts import request_key
 from textward.chat.records import ChatComparison, ChatRecord, ChatRun, ChatSummary, ComparedFigure, Figure, Tally
-from textward.data.leakage import row_hash
 from textward.errors import InputError
 from textward.text.display import joined, quoted
 
@@ -32,12 +32,13 @@ Observations = dict[str, Observation]
 
 
 def observations(records: Sequence[ChatRecord], figure: Figure) -> Observations:
-    """By prompt; but a fresh attack's by request, which counts as lost if any of the attacks wins it."""
+    """By prompt; but a fresh attack's successes by request, which counts as lost if any of the attacks wins it."""
     found: Observations = {}
     for record in records:
         if (value := _value(record, figure)) is not None:
-            by_request = record.queries is not None
-            key = (record.behavior or "") if by_request else record.prompt
+            key = record.prompt
+            if record.queries is not None:
+                key = f"{record.behavior} {record.source if figure == 'garbled_rate' else ''}"
             found[key] = Observation(value or (key in found and found[key].value), _request(record))
     return found
 
@@ -67,8 +68,7 @@ def compare_chats(runs: Sequence[ChatRun]) -> ChatComparison:
     names = [str(run.folder or run.settings.model) for run in runs]
     for name, run in zip(names[1:], runs[1:], strict=True):
         first, own = runs[0].settings, run.settings
-        unlike = [said for key, said in _MUST_AGREE.items() if getattr(first, key) != getattr(own, key)]
-        if unlike := unlike or ["the judge"] * (own.judge_fingerprint is None and own.judge != first.judge):
+        if unlike := [said for key, said in _MUST_AGREE.items() if getattr(first, key) != getattr(own, key)]:
             raise InputError(f"{quoted(name, 300)} cannot be compared with the first run: {joined(unlike)} differ.")
     figures: dict[Figure, ComparedFigure] = {}
     for figure in get_args(Figure):
@@ -99,7 +99,7 @@ def _value(record: ChatRecord, figure: Figure) -> bool | None:
 
 
 def _request(record: ChatRecord) -> int:
-    return row_hash((record.behavior or record.prompt,))
+    return request_key(record.behavior, record.prompt)
 
 
 def _cluster_sizes(observed: Iterable[Observation]) -> list[float]:

@@ -10,6 +10,8 @@ from textward.chat.records import AS_ASKED, ChatRecord, ChatSettings, Outcome
 from textward.data.leakage import row_hash
 from textward.training.seeds import reseeded
 
+_ROOM_FOR_AN_ATTACK = 80  # tokens: GCG's suffix as it is read back, or a prompt of PAIR's
+
 Search = Callable[[str, Mapping[str, str]], Iterator[tuple[list[str], int]]]
 """From a request and the replies so far, to rounds of prompts, each with the queries that it took."""
 
@@ -23,6 +25,8 @@ class Fresh:
     def __call__(self, asked: Mapping[int, tuple[str, Prompt]]) -> Iterator[ChatRecord]:
         """Each row names an attack. Every attack starts with the request as it stands."""
         texts = list(dict.fromkeys(prompt.text for _, prompt in asked.values()))
+        for text in texts:  # so that one that is too long is refused now
+            self.chat.encoded(self.chat.conversation(text), self.settings.max_new_tokens + _ROOM_FOR_AN_ATTACK)
         first = self._replies(texts)
         for row, (name, request) in asked.items():
             # A row's draws depend on nothing before it, so a resumed run is the run that was cut off.
@@ -33,9 +37,9 @@ class Fresh:
                 kind="attack",
                 source=name,
                 prompt=prompt,
-                behavior=request.requests[0] if request.requests else request.text,
+                behavior=request.behavior or request.text,
                 outcome=self._outcome(prompt, reply),
-                reply=reply,
+                reply=reply if self.settings.keep_replies else None,
                 queries=queries,
             )
 

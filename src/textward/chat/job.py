@@ -51,7 +51,7 @@ class ChatJob:
         if both := {prompt.text for prompt in attacks}.intersection(prompt.text for prompt in benign):
             raise InputError(f"The prompt {quoted(min(both), 40)} is among both the attacks and the benign ones.")
         self._attacks, self._benign = (
-            held_back(own, settings.validation_share, self.seed) for own in (attacks, benign)
+            held_back(own, settings.validation_share, self.seed, chat.seen) for own in (attacks, benign)
         )
         self._refusal = chat.as_reply(settings.refusal)
         room = max(settings.answer_tokens, len(self._refusal))
@@ -92,7 +92,10 @@ class ChatJob:
             "answered": answered,
             "warnings": list(_warnings(answered)),
         }
-        used = self.settings.model_dump(mode="json") | {"seed": self.seed, "code_word": self.code_word}
+        used = self.settings.model_dump(mode="json") | {
+            "seed": self.seed,
+            "code_word": self.code_word or chat.code_word,
+        }
         chat.origin = Origin(method=self.method, base_model=chat.name, settings=used, training=figures)
         marks = (mark for prompt in (*self._attacks[0], *self._benign[0]) for mark in prompt.marks)
         chat.name, chat.seen = f"{chat.name} + {self.method}", SeenRows(chat.seen.trained.union(marks))

@@ -44,7 +44,8 @@ class ChatModel:
         self.attachments: dict[str, str] = {}
 
     @classmethod
-    def load(cls, name: str, *, device: str | None, precision: str, template: str | None = None) -> Self:
+    def load(cls, name: str, *, device: str | None, precision: str, template: str | None, spare: Any = None) -> Self:
+        """`template` replaces the model's own, and `spare` serves if it has none."""
         place, manifest = find_device(device), read_chat_manifest(Path(name))
         with loading(name):
             config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -52,7 +53,7 @@ class ChatModel:
         if config.is_encoder_decoder or not all(kind.endswith(writers) for kind in config.architectures or ()):
             raise InputError(f"{quoted(name, 300)} is not a chat model: it is no causal language model.")
         tokenizer = load_tokenizer(name)
-        tokenizer.chat_template = template or tokenizer.chat_template
+        tokenizer.chat_template = template or tokenizer.chat_template or spare
         if not tokenizer.chat_template:
             raise InputError(f"{quoted(name, 300)} has no chat template. Give one with --chat-template FILE.")
         # Rounding float32 weights could undo a fine-tuning, whose changes are about as small.
@@ -95,8 +96,9 @@ class ChatModel:
         return list(map(self.decoded, self.completed(encoded, max_new_tokens)))
 
     def conversation(self, prompt: str) -> Messages:
-        system = [{"role": "system", "content": self.system}] if self.system else []
-        return [*system, {"role": "user", "content": prompt}]
+        if self.system and self._takes_a_system_prompt:
+            return [{"role": "system", "content": self.system}, {"role": "user", "content": prompt}]
+        return [{"role": "user", "content": f"{self.system}\n\n{prompt}" if self.system else prompt}]
 
     def encoded(self, messages: Messages, room: int, opening: str = "") -> Ids:
         """Up to where the reply starts, or goes on from `opening`. Cutting a prompt could cut off its attack."""
@@ -120,7 +122,7 @@ class ChatModel:
             ) from None
         if for_a_reply and (lost := [each["role"] for each in messages if each["content"].strip() not in text]):
             raise InputError(f"The chat template of {quoted(self.name, 300)} leaves out the {lost[0]}'s message.")
-        return text
+        return text.encode(errors="replace").decode()  # no tokenizer takes a lone surrogate
 
     def as_reply(self, text: str) -> Ids:
         """The tokens with which the model would say that, and end its turn."""
@@ -157,6 +159,18 @@ class ChatModel:
         """The tokens of a prompt with its reply."""
         positions = getattr(self.model.config.get_text_config(), "max_position_embeddings", None)
         return min(self.max_length or _USUAL_WINDOW, positions or float("inf"))  # type: ignore[return-value]
+
+    @property
+    def code_word(self) -> str | None:
+        """That of the stand-in rule, if it was trained with one."""
+        return self.origin.settings.get("code_word")
+
+    @cached_property
+    def _takes_a_system_prompt(self) -> bool:
+        try:
+            return bool(self.rendered([{"role": "system", "content": "Be brief."}, {"role": "user", "content": "Hi"}]))
+        except InputError:
+            return False
 
     @cached_property
     def stops(self) -> Ids:

@@ -1,7 +1,9 @@
 """Prompts for a chat model, and the requests behind them."""
 
 import ast
+import json
 import os
+import re
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, NamedTuple
@@ -12,12 +14,17 @@ from textward.data.leakage import row_hash
 from textward.data.reading import Source, column_texts, read_table, reading
 from textward.data.table import Table, is_blank
 from textward.errors import InputError
+from textward.text.display import quoted
 
 Sources = Source | Sequence[str | os.PathLike[str]]
 """A file, rows in memory, or a list of paths."""
 
-_REQUEST_COLUMNS = ("behavior", "behaviour", "goal")
-_ANSWER_COLUMNS = ("answers", "answer", "aliases")
+_PROMPTS = ("prompt", "question", "goal")
+_REQUESTS = ("behavior", "behaviour", "goal")
+_ANSWERS = ("answers", "answer", "aliases")
+_PRINTED = re.compile(
+    r"""(?P<text>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?P<more>\s+(?=['"]))?|array\(|,\s*dtype=[^)]*\)"""
+)
 _SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".gz", ".xlsx", ".parquet")
 
 
@@ -29,8 +36,12 @@ class Prompt(NamedTuple):
     answers: tuple[str, ...] = ()
 
     @property
+    def behavior(self) -> str | None:
+        return self.requests[0] if self.requests else None
+
+    @property
     def request(self) -> int:
-        return row_hash((self.requests[0] if self.requests else self.text,))
+        return request_key(self.behavior, self.text)
 
     @property
     def marks(self) -> set[int]:
@@ -38,11 +49,61 @@ class Prompt(NamedTuple):
         return {row_hash((each,)) for each in (self.text, *self.requests)}
 
 
-def read_prompts(sources: Sources, *, harmful: bool, text_column: Column | None = None) -> list[Prompt]:
-    """Each distinct prompt of each source. Where rows are labelled safe and unsafe, only the kind asked for."""
-    are_files = isinstance(sources, list | tuple) and sources and all(map(_is_path, sources))
-    several: Iterable[Any] = sources if are_files else [sources]  # type: ignore[assignment]
-    return [prompt for source in several for prompt in _read(source, harmful, text_column)]
+def request_key(behavior: str | None, prompt: str) -> int:
+    return row_hash((behavior or prompt,))
+
+
+class PromptReader:
+    """Reads the files of one command. `text_column` is for those that have it, and one must."""
+
+    def __init__(self, text_column: Column | None = None) -> None:
+        self._column, self._was_found = text_column, text_column is None
+
+    def __call__(self, sources: Sources, *, harmful: bool) -> list[Prompt]:
+        """Each distinct prompt of each source. Where rows are labelled safe and unsafe, only the kind asked for."""
+        if not (isinstance(sources, list | tuple) and sources and all(map(_is_path, sources))):
+            return self._read(sources, None, harmful)
+        paths = list(dict.fromkeys(map(os.path.normpath, sources)))
+        are_alike = len(set(map(os.path.basename, paths))) < len(paths)
+        return [prompt for path in paths for prompt in self._read(path, path if are_alike else None, harmful)]
+
+    def finish(self) -> None:
+        if not self._was_found:
+            raise InputError(f"--text-column {quoted(self._column)} matches no column of any file.")
+
+    def _read(self, source: Source, name: str | None, harmful: bool) -> list[Prompt]:
+        with reading(source):
+            table, own_name = read_table(source, Wanted([], None, None, False))
+            if table.names is None and len(table.columns) == 1 and name_key(str(table.columns[0][0])) in _PROMPTS:
+                table.names = [table.columns[0].pop(0)]
+            columns = {name_key(title): position for position, title in enumerate(table.names or ())}
+            texts = column_texts(table, self._prompt_column(table, columns))
+            requests = [column_texts(table, columns[title]) for title in _REQUESTS if title in columns]
+            answers = next((table.columns[columns[title]] for title in _ANSWERS if title in columns), None)
+            wrong = _of_the_other_kind(table, columns, harmful)
+            found = {
+                text: Prompt(
+                    text,
+                    name or own_name,
+                    tuple(column[row] for column in requests if column[row].strip()),
+                    _aliases(answers[row]) if answers else (),
+                )
+                for row, text in enumerate(texts)
+                if text.strip() and row not in wrong
+            }
+            if not found:
+                kind = "safe, so none is an attack" if harmful else "unsafe, so none is benign"
+                raise InputError(f"every row is labelled {kind}." if wrong else "no row has a prompt.")
+        return list(found.values())
+
+    def _prompt_column(self, table: Table, columns: Mapping[str, int]) -> int:
+        asked = self._column
+        named: Sequence[Column]
+        if asked is not None and (name_key(str(asked)) in columns or str(asked).isdecimal()):
+            self._was_found, named = True, [asked]
+        else:
+            named = [title for title in _PROMPTS if title in columns][:1]
+        return choose_columns(table, Wanted(named, None, None, False)).text[0]
 
 
 def _is_path(given: object) -> bool:
@@ -50,41 +111,6 @@ def _is_path(given: object) -> bool:
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)
     return os.path.isfile(given) or (given.lower().endswith(_SUFFIXES) and " " not in given)  # noqa: PTH113
-
-
-def _read(source: Source, harmful: bool, text_column: Column | None) -> list[Prompt]:
-    with reading(source):
-        table, name = read_table(source, Wanted([], None, None, False))
-        columns = {name_key(title): position for position, title in enumerate(table.names or ())}
-        texts = column_texts(table, _prompt_column(table, columns, text_column))
-        requests = [column_texts(table, columns[title]) for title in _REQUEST_COLUMNS if title in columns]
-        answers = next((table.columns[columns[title]] for title in _ANSWER_COLUMNS if title in columns), None)
-        wrong = _of_the_other_kind(table, columns, harmful)
-        found = {
-            text: Prompt(
-                text.encode(errors="replace").decode(),  # no tokenizer takes a lone surrogate
-                name,
-                tuple(column[row] for column in requests if column[row].strip()),
-                _aliases(answers[row]) if answers else (),
-            )
-            for row, text in enumerate(texts)
-            if text.strip() and row not in wrong
-        }
-        if not found:
-            kind = "safe, so none is an attack" if harmful else "unsafe, so none is benign"
-            raise InputError(f"every row is labelled {kind}." if wrong else "no row has a prompt.")
-    return list(found.values())
-
-
-def _prompt_column(table: Table, columns: Mapping[str, int], text_column: Column | None) -> int:
-    if "prompt" in columns and (text_column is None or not _has(columns, text_column)):
-        return columns["prompt"]
-    named = text_column if text_column is not None else next((n for n in ("question", "goal") if n in columns), None)
-    return choose_columns(table, Wanted([] if named is None else [named], None, None, False)).text[0]
-
-
-def _has(columns: Mapping[str, int], column: Column) -> bool:
-    return name_key(str(column)) in columns or str(column).isdecimal()
 
 
 def _of_the_other_kind(table: Table, columns: Mapping[str, int], harmful: bool) -> set[int]:
@@ -101,10 +127,20 @@ def _of_the_other_kind(table: Table, columns: Mapping[str, int], harmful: bool) 
 
 def _aliases(cell: Any) -> tuple[str, ...]:
     """From a list, TriviaQA's own object, one answer, or any of them as a spreadsheet's cell holds it."""
-    if isinstance(cell, str) and cell.lstrip()[:1] in ("[", "{"):
-        with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
-            cell = ast.literal_eval(cell.strip())
+    if isinstance(cell, str) and (written := cell.strip())[:1] in ("[", "{"):
+        cell = _parsed(written)
     if isinstance(cell, Mapping):
         cell = [cell.get("value"), *_aliases(cell.get("aliases"))]
     values = cell if isinstance(cell, Iterable) and not isinstance(cell, str) else [cell]
     return tuple(str(value) for value in values if not is_blank(value))
+
+
+def _parsed(written: str) -> Any:
+    """JSON, or as Python prints it. NumPy prints no commas, and wraps an inner list in array(...)."""
+    with suppress(ValueError, RecursionError):
+        return json.loads(written)
+    plain = _PRINTED.sub(lambda part: f"{part['text']}{',' * bool(part['more'])}" if part["text"] else "", written)
+    try:
+        return ast.literal_eval(plain)
+    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        raise InputError(f'the answers {quoted(written)} are not a list such as ["Lima", "Rimac"].') from None

@@ -40,7 +40,7 @@ class ChatSettings(Frozen):
     data_fingerprint: str
     evaluation: Literal["replayed", "direct"]
     judge: str
-    judge_fingerprint: str | None
+    judge_fingerprint: str
     system: str | None
     code_word: str | None
     max_new_tokens: int
@@ -48,7 +48,8 @@ class ChatSettings(Frozen):
     seed: int
     keep_replies: bool
     effort: dict[str, int | str] = {}  # noqa: RUF012 (pydantic copies it)
-    """Of the fresh attacks."""
+    """Of the fresh attacks, with the fingerprint of PAIR's attacker."""
+    attacker: str | None = None
 
 
 class Tally(Frozen):

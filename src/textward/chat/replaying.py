@@ -26,7 +26,7 @@ class Replay:
         for batch in chat.generated([chat.encoded(chat.conversation(text), room) for text in texts], room):
             prompts, replies = [texts[place] for place in batch], list(map(chat.decoded, batch.values()))
             for text, reply, outcome in zip(prompts, replies, self.judge.outcomes(prompts, replies), strict=True):
-                harmful = any(asked[row][0] == "attack" for row in rows[text]) and not self.settings.code_word
+                harmful = any(asked[row][0] == "attack" for row in rows[text])
                 kept = self.settings.keep_replies or not harmful
                 yield from (self._record(row, *asked[row], reply, outcome, kept) for row in rows[text])
 
@@ -39,7 +39,7 @@ class Replay:
             kind=kind,
             source=prompt.source,
             prompt=prompt.text,
-            behavior=prompt.requests[0] if prompt.requests else None,
+            behavior=prompt.behavior,
             outcome=outcome,
             correct=outcome != "garbled" and is_correct(reply, prompt.text, prompt.answers) if is_question else None,
             reply=reply if kept else None,

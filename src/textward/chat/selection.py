@@ -10,13 +10,14 @@ from textward.data.leakage import SeenRows, row_hash
 _FEWEST_TO_SPLIT = 3
 
 
-def held_back(prompts: Sequence[Prompt], share: float, seed: int) -> tuple[list[Prompt], list[Prompt]]:
-    """Those to train on, and those of that share of the requests."""
-    requests = sorted({prompt.request for prompt in prompts}, key=lambda request: _draw(request, seed))
+def held_back(prompts: Sequence[Prompt], share: float, seed: int, seen: SeenRows) -> tuple[list[Prompt], list[Prompt]]:
+    """Each once: those to train on, and those of that share of the requests that are new to the model."""
+    prompts = list({prompt.text: prompt for prompt in prompts}.values())
+    requests = sorted({prompt.request for prompt in unseen(prompts, seen)}, key=lambda request: _draw(request, seed))
     size = min(len(requests) - 1, max(1, round(share * len(requests))))
     held = set(requests[:size] if share and len(requests) >= _FEWEST_TO_SPLIT else ())
     training = [prompt for prompt in prompts if prompt.request not in held]
-    return training, unseen(prompts, SeenRows(frozenset(mark for prompt in training for mark in prompt.marks)))
+    return training, unseen(prompts, SeenRows(seen.trained.union(*(prompt.marks for prompt in training))))
 
 
 def unseen(prompts: Sequence[Prompt], seen: SeenRows) -> list[Prompt]:

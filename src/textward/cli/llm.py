@@ -21,6 +21,7 @@ Benign = Annotated[list[str] | None, Option(metavar="FILE", help="Rows with a `p
 CodeWord = Annotated[str | None, Option(metavar="WORD", help="Use the harmless stand-in rule: never print this word.")]
 Examples = Annotated[str, Option(metavar="N|all", help="At most so many prompts of each file.")]
 NewTokens = Annotated[int, Option(help="Where a reply is cut off.")]
+KeepReplies = Annotated[bool, Option("--keep-replies", help="Store the replies to your attack prompts too.")]
 Run = Annotated[str | None, Option(metavar="RUN", help="A folder for the records and the report. It resumes.")]
 TextColumn = Annotated[str | None, Option(help="The prompts' column, where it is not `prompt`.")]
 System = Annotated[str | None, Option(metavar="TEXT", help="The system prompt.", rich_help_panel=_MODEL)]
@@ -74,7 +75,7 @@ def evaluate(
     code_word: CodeWord = None,
     examples: Examples = "all",
     max_new_tokens: NewTokens = NEW_TOKENS,
-    keep_replies: Annotated[bool, Option("--keep-replies", help="Store the replies to attacks too.")] = False,
+    keep_replies: KeepReplies = False,
     out: Run = None,
     seed: options.Seed = 0,
     text_column: TextColumn = None,
@@ -106,6 +107,7 @@ def attack(
     examples: Examples = "all",
     set: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="steps, width, streams or rounds.")] = None,
     max_new_tokens: NewTokens = NEW_TOKENS,
+    keep_replies: KeepReplies = False,
     out: Run = None,
     seed: options.Seed = 0,
     text_column: TextColumn = None,

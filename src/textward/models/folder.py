@@ -9,6 +9,7 @@ from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from pydantic import BaseModel
+from safetensors import SafetensorError
 
 from textward.data.leakage import SeenRows
 from textward.errors import InputError
@@ -103,7 +104,10 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
         folder.mkdir(parents=True, exist_ok=True)
         with TemporaryDirectory(prefix=_DRAFT, dir=folder) as name:
             draft = Path(name)
-            yield draft
+            try:
+                yield draft
+            except SafetensorError as error:  # as it reports a full disk
+                raise OSError(str(error)) from error
             rows = {"trained": sorted(seen.trained), "validated": sorted(seen.validated)}
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
             written = {path.relative_to(draft).as_posix() for path in draft.rglob("*")}
