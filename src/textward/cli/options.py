@@ -7,8 +7,15 @@ from typer import Argument, Option
 _DATA = "Reading the data"
 _MODEL = "Running the model"
 
-Model = Annotated[str, Argument(metavar="MODEL", help="A hub name, a model folder or module:object.")]
-Data = Annotated[str, Argument(metavar="DATA", help="CSV, TSV or JSON Lines, gzipped or not.")]
+Model = Annotated[str, Argument(metavar="MODEL", help="A hub name, a model folder, module:object or an HTTP URL.")]
+Data = Annotated[
+    str,
+    Argument(
+        metavar="DATA",
+        help="CSV, TSV, Excel, JSON, JSON Lines, Parquet, lines of text, a folder for each class, a saved Hugging Face "
+        "data set, or hf:NAME:SPLIT. Name a sheet, key or split after a colon, as in book.xlsx:Sheet2.",
+    ),
+]
 Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 
@@ -16,7 +23,10 @@ TextColumn = Annotated[
     list[str] | None, Option(help="Name or position from 0. Repeat it to join columns.", rich_help_panel=_DATA)
 ]
 PairColumn = Annotated[str | None, Option(help="The second text of a pair.", rich_help_panel=_DATA)]
-LabelColumn = Annotated[str | None, Option(help="Name or position from 0.", rich_help_panel=_DATA)]
+LabelColumn = Annotated[
+    str | None, Option(help="Name or position from 0, or 'none' if there are no labels.", rich_help_panel=_DATA)
+]
+IdColumn = Annotated[str | None, Option(help="The column that identifies each row.", rich_help_panel=_DATA)]
 LabelMap = Annotated[str | None, Option(metavar="DATA=MODEL,...", help="Rename labels.", rich_help_panel=_DATA)]
 
 Labels = Annotated[

@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Callable, Sequence
-from contextlib import suppress
 from functools import cached_property
 from typing import NamedTuple
 
@@ -12,6 +11,8 @@ from textward.errors import InputError
 from textward.text.display import joined, quoted
 
 Column = str | int
+NO_LABELS = "none"
+"""As the label column, this says that no column holds labels."""
 
 TEXT_NAMES = frozenset(
     {"text", "texts", "sentence", "review", "message", "comment", "tweet", "content", "body", "document", "prompt"}
@@ -31,11 +32,13 @@ class Wanted(NamedTuple):
     text: Sequence[Column]
     pair: Column | None
     label: Column | None
-    labelled: bool
+    labelled: bool | None  # None: if there clearly are labels
+    id: Column | None = None
+    ignore_labels: bool = False
 
     @property
     def columns(self) -> list[Column]:
-        return [column for column in (*self.text, self.pair, self.label) if column is not None]
+        return [column for column in (*self.text, self.pair, self.label, self.id) if column is not None]
 
     @property
     def names(self) -> set[str]:
@@ -46,6 +49,7 @@ class Chosen(NamedTuple):
     text: list[int]
     pair: int | None
     label: int | None
+    id: int | None = None
 
 
 def name_key(name: str) -> str:
@@ -111,21 +115,25 @@ def choose_columns(table: Table, wanted: Wanted) -> Chosen:
     label = None if wanted.label is None else _find(table, wanted.label, "--label-column")
     if label in (*text, pair) and label is not None:
         raise InputError(f"--label-column names a column that is also the text. {_overview(table)}")
+    ids = None if wanted.id is None else _find(table, wanted.id, "--id-column")
+    if ids in (*text, pair, label) and ids is not None:
+        raise InputError(f"--id-column names a column that is also the text or the label. {_overview(table)}")
     profiles = [_Profile(table, position) for position in range(len(table.columns))]
 
     def free() -> list[_Profile]:
-        return [profile for profile in profiles if profile.position not in (*text, pair, label)]
+        return [profile for profile in profiles if profile.position not in (*text, pair, label, ids)]
 
     if pair is None:
         pair = next((each.position for each in free() if each.name == "text_pair" and each.cells), None)
     if not text:
         text = [_only(table, _text_candidates(free()), "text")]
-    if label is None and wanted.labelled:
-        label = _only(table, _label_candidates(free()), "label")
-    elif label is None:
-        with suppress(InputError):
-            label = _only(table, _label_candidates(free()), "label")
-    return Chosen(text, pair, label)
+    if label is None and not wanted.ignore_labels:
+        candidates = _label_candidates(free())
+        if wanted.labelled or len(candidates) == 1:
+            label = _only(table, candidates, "label")
+        elif wanted.labelled is None and candidates:
+            label = _only(table, candidates, "label", f" (or give it {NO_LABELS!r} if there are no labels)")
+    return Chosen(text, pair, label, ids)
 
 
 def _find(table: Table, column: Column, flag: str) -> int:
@@ -168,13 +176,13 @@ def _narrow(candidates: list[_Profile], *tests: Callable[[_Profile], bool]) -> l
     return candidates
 
 
-def _only(table: Table, candidates: list[_Profile], role: str) -> int:
+def _only(table: Table, candidates: list[_Profile], role: str, hint: str = "") -> int:
     if len(candidates) == 1:
         return candidates[0].position
     problem = f"found no {role} column"
     if candidates:
         problem = f"the {role} could be in any of {joined([table.title(each.position) for each in candidates])}"
-    hint = " (and a second text with --pair-column)" if candidates and role == "text" else ""
+    hint = " (and a second text with --pair-column)" if candidates and role == "text" else hint
     raise InputError(f"{problem}. Name it with --{role}-column{hint}. {_overview(table)}")
 
 

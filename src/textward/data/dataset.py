@@ -48,6 +48,7 @@ class Dataset(Sequence[Example]):
     skipped: dict[str, int] = field(default_factory=dict)  # reason -> rows
     columns: dict[str, str] = field(default_factory=dict)  # role -> the column that was used
     format: str = ""
+    ids: list[str] | None = None  # indexed by Example.row
 
     def __len__(self) -> int:
         return len(self.examples)

@@ -31,6 +31,9 @@ def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
         text, separators = text[declared.end() :], [declared[1]]
     with _cells_as_long_as(len(text)):
         layout = find_layout(text, separators, wanted)
+        if wanted.labelled is None and not wanted.ignore_labels and layout.has_labels_at_an_edge:
+            wanted = wanted._replace(labelled=True)  # or labels would pass for a part of the text
+            layout = find_layout(text, separators, wanted)
         expects_columns = wanted.labelled or wanted.columns
         if layout.width == 1 or not (expects_columns or layout.is_table(spreadsheet)):
             return _one_column(text, wanted, spreadsheet)

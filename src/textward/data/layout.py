@@ -54,6 +54,20 @@ class Layout:
         repeats = any(len(set(column)) < len(column) for column in zip(*split, strict=True))
         return spreadsheet or repeats or self.separator == "\t"
 
+    @property
+    def has_labels_at_an_edge(self) -> bool:
+        """Whether the lines all start, or all end, with one of a few short cells, however they go on."""
+        split = [row.cells for row in self.rows[1:] if len(row.cells) > 1]
+        if len(split) < max(2, 0.9 * (len(self.rows) - 1)):
+            return False
+        edges = ({label_key(cells[place]) for cells in split} for place in (0, -1))
+        return any(
+            len(edge) > 1
+            and all(len(cell.split()) < 3 for cell in edge)
+            and (2 * len(edge) <= len(split) or all(map(is_number, edge)))
+            for edge in edges
+        )
+
 
 def find_layout(text: str, separators: list[str], wanted: Wanted) -> Layout:
     head = text[:_HEAD_CHARACTERS]

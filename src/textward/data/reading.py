@@ -10,8 +10,8 @@ from itertools import compress, count, repeat
 from pathlib import Path
 from typing import Any
 
-from textward.data.columns import Chosen, Column, Wanted, choose_columns
-from textward.data.dataset import IN_MEMORY, Dataset, Example
+from textward.data.columns import NO_LABELS, Chosen, Column, Wanted, choose_columns
+from textward.data.dataset import IN_MEMORY, Dataset, Example, label_key, label_spelling
 from textward.data.files import from_file
 from textward.data.labels import LabelMap, refuse_several_labels, unify_labels, written_labels
 from textward.data.table import Table, from_memory, is_blank
@@ -28,20 +28,25 @@ def read(
     pair_column: Column | None = None,
     label_column: Column | None = None,
     label_map: LabelMap | None = None,
-    labelled: bool = True,
+    id_column: Column | None = None,
+    labelled: bool | None = True,
 ) -> Dataset:
     """Read texts and labels from a CSV, TSV or JSON Lines file, rows in memory, a DataFrame or a datasets.Dataset.
 
     A column is a name or a position from 0, and is found automatically where that is clear. Several text columns
     are joined with a space. `label_map` renames labels. Rows with no text or no label are skipped and counted,
-    unless `labelled` is false: then no labels are needed and every row is kept.
+    unless `labelled` is false: then no labels are needed and every row is kept. If it is None, labels are read when
+    there clearly are some, and otherwise every label is None; `label_column="none"` says that there are none.
     """
     several = isinstance(text_column, Sequence) and not isinstance(text_column, str)
     text_columns: Any = text_column if several else [text_column]
-    wanted = Wanted([column for column in text_columns if column is not None], pair_column, label_column, labelled)
+    texts = [column for column in text_columns if column is not None]
+    wanted = Wanted(texts, pair_column, label_column, labelled, id_column)
+    if not labelled and label_column is not None and label_key(label_column) == NO_LABELS:
+        wanted = wanted._replace(label=None, ignore_labels=True)
     with reading(source):
         if isinstance(source, Dataset):
-            return _relabelled(source, label_map, labelled)
+            return _relabelled(source, wanted, label_map)
         return _dataset(*read_table(source, wanted), wanted, label_map)
 
 
@@ -67,8 +72,16 @@ def reading(source: Source) -> Iterator[None]:
         raise InputError(f"Cannot read {printable(where, 300)}: {error}") from None
 
 
-def _relabelled(data: Dataset, label_map: LabelMap | None, labelled: bool) -> Dataset:
+def _relabelled(data: Dataset, wanted: Wanted, label_map: LabelMap | None) -> Dataset:
+    if wanted.id is not None and data.ids is None:
+        raise InputError("it was read without ids. Give id_column to the call of textward.read that made it.")
+    if wanted.ignore_labels:
+        data = replace(data, examples=[example._replace(label=None) for example in data])
+    if wanted.labelled is None and (empty := sum(not example.text.strip() for example in data)):
+        skipped = dict(Counter(data.skipped) + Counter({"no text": empty}))
+        data = replace(data, examples=[example for example in data if example.text.strip()], skipped=skipped)
     labels = [example.label for example in data]
+    labelled = any(labels) if wanted.labelled is None else wanted.labelled
     if not labels or (labelled and None in labels):
         raise InputError("some of its rows have no label." if labels else "there are no rows of data.")
     if not label_map:
@@ -84,22 +97,43 @@ def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None
     labels: list[str | None] = [None] * len(texts)
     if chosen.label is not None:
         labels = written_labels(table.columns[chosen.label], table.class_names.get(chosen.label))
+    labelled = wanted.labelled
+    if labelled is None:
+        labelled = wanted.label is not None or any(labels)
+        chosen = chosen if labelled else chosen._replace(label=None)
     skipped = Counter(table.skipped)
-    if wanted.labelled:
-        if not (all(labels) and all(map(str.strip, texts))):
-            usable = [bool(label and text.strip()) for text, label in zip(texts, labels, strict=True)]
-            skipped += _skip_reasons(table, texts, usable)
-            texts, pairs, labels = (
-                list(compress(texts, usable)),
-                compress(pairs, usable),
-                list(compress(labels, usable)),
-            )
-        if not texts:
-            reasons = ", ".join(f"{reason}: {rows}" for reason, rows in skipped.items()) or "all are empty"
+    kept: Sequence[int] = range(len(texts))
+    if wanted.labelled is not False and not ((not labelled or all(labels)) and all(map(str.strip, texts))):
+        usable = [bool((label or not labelled) and text.strip()) for text, label in zip(texts, labels, strict=True)]
+        skipped += _skip_reasons(table, texts, usable)
+        kept, texts, labels = (
+            list(compress(kept, usable)),
+            list(compress(texts, usable)),
+            list(compress(labels, usable)),
+        )
+        pairs = compress(pairs, usable)
+    if not texts:
+        reasons = ", ".join(f"{reason}: {rows}" for reason, rows in skipped.items()) or "all are empty"
+        if labelled:
             raise InputError(f"no row has both a text and a label ({reasons}). Check --text-column and --label-column.")
+        raise InputError(f"no row has a text ({reasons}). Check --text-column.")
+    if labelled:
         refuse_several_labels(labels)
     examples = _examples(zip(count(), texts, pairs, unify_labels(labels, label_map)))
-    return Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format)
+    ids = None if chosen.id is None else _ids(table, chosen.id, kept)
+    return Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format, ids)
+
+
+def _ids(table: Table, position: int, rows: Sequence[int]) -> list[str]:
+    """Written ids stay as they are ("007"), and the 7.0 of a spreadsheet is 7."""
+    cells, texts = table.columns[position], column_texts(table, position)
+    ids = [label_spelling(texts[row]) if isinstance(cells[row], float) else texts[row].strip() for row in rows]
+    if "" in ids:
+        raise InputError(
+            f"row {rows[ids.index('')] + 1} of the data has no id in {table.title(position)} "
+            f"(rows without one: {ids.count('')}). Fill them in, or name another --id-column."
+        )
+    return ids
 
 
 def _examples(rows: Iterable[tuple[int, str, str | None, str | None]]) -> list[Example]:
@@ -137,6 +171,6 @@ def _skip_reasons(table: Table, texts: list[str], usable: list[bool]) -> Counter
 
 
 def _roles(table: Table, chosen: Chosen) -> dict[str, str]:
-    others = {"text_pair": chosen.pair, "label": chosen.label}
+    others = {"text_pair": chosen.pair, "label": chosen.label, "id": chosen.id}
     text = " + ".join(map(table.title, chosen.text))
     return {"text": text} | {role: table.title(position) for role, position in others.items() if position is not None}
