@@ -22,6 +22,8 @@ GUARD_FORMAT = 2
 """Format 1 with a guard's files in place of the weights, which move to BARE_MODEL."""
 STEPS_FORMAT = 3
 """Format 1 with prediction steps, which an older release would skip."""
+EXPORT_FORMAT = 4
+"""Format 1 or 2 with an ONNX file in place of the weights."""
 BARE_MODEL = "model"
 MANIFEST = "textward.json"
 GUARD_STAGES = "guard.json"
@@ -45,6 +47,27 @@ class Origin(BaseModel):
     """Rows, time, and the figures of each epoch."""
 
 
+class Agreement(BaseModel):
+    """How an export's answers compare with its original's."""
+
+    texts: int
+    same_answers: int
+    """Texts with the same label and, behind a detector, the same flag."""
+    largest_difference: float
+    mean_difference: float
+    """Of a text's probabilities, taking the class that differs most."""
+    batch_difference: float
+    """The most that a logit of the export moved between a batch and the text alone."""
+
+
+class Export(BaseModel):
+    original: str
+    precision: Literal["float32", "int8"]
+    megabytes: float
+    checked_on: str
+    agreement: Agreement
+
+
 class Manifest(Origin):
     format: int = MODEL_FORMAT
     classes: list[str]
@@ -54,6 +77,7 @@ class Manifest(Origin):
     noise: list[list[float]] | None = None
     prediction_steps: dict[Step, str] = {}
     """The SHA-256 of each STEP.json. With any, plain transformers loads the weights but does not predict the same."""
+    export: Export | None = None
     files: list[str] = []
 
     def card(self) -> str:
@@ -62,7 +86,7 @@ class Manifest(Origin):
 
 def read_manifest(folder: Path) -> Manifest | None:
     """None for a folder that textward did not write."""
-    return read_versioned(folder / MANIFEST, Manifest, STEPS_FORMAT) if (folder / MANIFEST).exists() else None
+    return read_versioned(folder / MANIFEST, Manifest, EXPORT_FORMAT) if (folder / MANIFEST).exists() else None
 
 
 def read_seen_rows(folder: Path) -> SeenRows:
