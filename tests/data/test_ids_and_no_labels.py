@@ -22,9 +22,9 @@ def test_ids_follow_their_rows():
 
 
 def test_the_id_column_is_neither_text_nor_label():
-    rows = [{"label": "a", "text": "first ticket", "body": "good film", "kind": "x"}] * 2
+    rows = [{"label": "a", "text": "first ticket", "body": f"good film {at}", "kind": "x"} for at in range(2)]
     assert read(rows, id_column="label")[0].label == "x"
-    assert read(rows, id_column="text")[0].text == "good film"
+    assert read(rows, id_column="text")[0].text == "good film 0"
 
 
 @pytest.mark.parametrize(

@@ -1,7 +1,6 @@
 """Files as people save them give the same examples as a clean file, or a message that names the cause."""
 
 import csv
-import gc
 import gzip
 import io
 import json
@@ -65,6 +64,7 @@ SAME = {
     "index.csv": written([("", *HEADER), *[(at, *row) for at, row in enumerate(ROWS)]]),
     "index-no-header.csv": written([(at, *row) for at, row in enumerate(ROWS)]),
     "numbered-header.csv": written([(0, 1), *ROWS]),
+    "two-headers.csv": written([("Given", "Found"), ("Review", "Liked"), *ROWS]),
     "no-header.csv": written(ROWS),
     "label-first.csv": written([row[::-1] for row in ROWS]),
     "spare-columns.csv": written([("v1", "v2", "", ""), *[(label, text, "", "") for text, label in ROWS]]),
@@ -105,7 +105,7 @@ def test_utf8_with_one_odd_letter_stays_utf8(load, text):
 def test_a_huge_cell_leaves_the_process_as_it_was(load):
     limit, text = csv.field_size_limit(), "long, long\n" * 300_000
     assert pairs(load(written([HEADER, (text, "a"), *ROWS]))) == [(text, "a"), *ROWS]
-    assert csv.field_size_limit() == limit and gc.isenabled()
+    assert csv.field_size_limit() == limit
 
 
 def test_lone_surrogates_survive(load):
@@ -131,6 +131,12 @@ def test_quotes_in_plain_tsv_are_text(load, texts):
 def test_a_label_that_is_also_a_column_name_makes_no_header(load):
     rows = [("Why so", "question"), ("It is so", "answer"), ("How so", "question"), ("Like so", "answer")]
     assert pairs(load(written(rows))) == rows
+
+
+def test_a_spoilt_first_label_makes_no_header_and_a_closing_sum_no_class(load):
+    rows = [("What a very good film.", "n/a"), ("a bad one", "0"), ("a fine one", "1"), ("a good one", "１")]
+    data = load(written([*rows, *rows[1:] * 3, ("Total", "8")]))
+    assert (data.label_counts(), data.skipped) == ({"0": 4, "1": 8, "n/a": 1}, {"no label": 1})
 
 
 def test_skipped_rows_are_counted_and_kept_rows_numbered(load):
@@ -194,9 +200,10 @@ def test_without_labels_every_row_is_kept(load, name, content, texts):
         pytest.param("a.csv", random.Random(0).randbytes(3000), "binary", id="noise"),
         pytest.param("a.csv", bytes(100), "binary", id="zeros"),
         ("a.csv", "text,label\nотличный фильм,1\nужасно скучно,0\n".encode("cp1251"), "UTF-8"),
-        ("a.xlsx", b"PK\x03\x04", "Excel"),
+        ("a.xlsx", b"PK\x03\x04", "cut short"),
+        ("a.xls", b"\xd0\xcf\x11\xe0", "Excel"),
         ("a.parquet", b"PAR1\x15\x04", "Parquet"),
-        ("a.txt", "__label__1\tgood film\n", "fastText"),
+        ("a.txt", "__label__a __label__b good film\n", "Multi-label"),
     ],
 )
 def test_bad_files_are_refused_with_the_cause(load, name, content, message):

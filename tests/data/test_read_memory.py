@@ -56,7 +56,7 @@ def test_columns_by_name_or_position():
 
 
 def test_spellings_of_one_label_merge():
-    data = read([("a", label) for label in ["SPAM", " Spam", "Spam ", 1.0, "1", "+1", "-1.0", "1.5", True]])
+    data = read([("a", label) for label in ["SPAM", " Spam", "Spam ", 1.0, "1", "+1", "−1.0", "1.5", True]])
     assert data.label_counts() == {"-1": 1, "1": 3, "1.5": 1, "Spam": 3, "True": 1}
     assert label_key(" Très ") == label_key("TRE\u0300S") != label_key("tres")
 

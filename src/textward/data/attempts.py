@@ -7,11 +7,10 @@ from collections.abc import Sequence
 from typing import Any, Literal, NamedTuple
 
 from textward.data.columns import LABEL_NAMES, TEXT_NAMES, Column, Wanted, choose_columns, name_key
-from textward.data.dataset import IN_MEMORY, label_key
-from textward.data.files import from_file
+from textward.data.dataset import label_key
 from textward.data.labels import refuse_several_labels, written_labels
-from textward.data.reading import Source
-from textward.data.table import Table, from_memory, is_blank
+from textward.data.sources import Source, read_table
+from textward.data.table import Table, is_blank
 from textward.errors import InputError
 from textward.storage import folder_path
 from textward.text.display import listed, printable, quoted
@@ -68,22 +67,19 @@ def read_attempts(
     wanted = Wanted([] if text_column is None else [text_column], pair_column, label, labelled=True)
     path = folder_path(source) if isinstance(source, str | os.PathLike) else None
     try:
-        table = from_file(path, wanted) if path else from_memory(source)
-        return _attempts(table, path.name if path else IN_MEMORY, wanted)
+        return _attempts(*read_table(source, wanted), wanted)
     except InputError as error:
         raise InputError(f"Cannot replay {printable(str(path or 'these rows'), 300)}: {error}") from None
 
 
 def _attempts(table: Table, name: str, wanted: Wanted) -> AttemptFile:
-    if not table.columns or not table.columns[0]:
-        raise InputError("there are no rows of data.")
     keys = [name_key(each) for each in table.names or []]
     if "source_outcome" in keys and any(table.columns[keys.index("source_outcome")]):
         raise InputError("these are the records of a replay. Replay its source instead.")
     places = _places(table, keys, wanted)
 
     def cells(role: str) -> list[Any]:
-        return table.columns[places[role]] if role in places else [None] * len(table.columns[0])
+        return table.cells(places[role]) if role in places else [None] * len(table.columns[0])
 
     sides = [_fields(cells(side), cells(f"{side}_pair"), cells("original_pair")) for side in ("original", "perturbed")]
     if "perturbed_text" in keys and not {"result_type", "ground_truth_output"}.isdisjoint(keys):

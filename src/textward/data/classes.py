@@ -1,9 +1,8 @@
 """Matching the data's labels to a model's classes."""
 
 from collections.abc import Iterable, Sequence
-from dataclasses import replace
 
-from textward.data.dataset import Dataset, Example, label_key
+from textward.data.dataset import Dataset, label_key
 from textward.data.labels import LabelMap, label_renames
 from textward.errors import InputError
 from textward.text.display import listed, quoted
@@ -11,10 +10,7 @@ from textward.text.display import listed, quoted
 
 def in_model_classes(data: Dataset, classes: Sequence[str]) -> Dataset:
     """The examples, labelled with the model's own names."""
-    names = match_classes(data.label_counts(), classes)
-    if all(label == name for label, name in names.items()):
-        return data
-    return replace(data, examples=[Example(row, text, pair, names[str(label)]) for row, text, pair, label in data])
+    return data.relabelled(match_classes(data.label_counts(), classes))
 
 
 def named_class(flag: str, given: object, classes: Sequence[str], label_map: LabelMap | None) -> str | None:
@@ -49,6 +45,7 @@ def match_classes(labels: Iterable[str], classes: Sequence[str]) -> dict[str, st
     if unknown := [label for label, key in keys.items() if key not in known]:
         raise InputError(
             f"The data has labels that are not classes of the model: {listed(unknown)}. The model's classes are "
-            f"{listed(classes)}. Say which is which with --label-map DATA=MODEL,..."
+            f"{listed(classes)}. Say which is which with --label-map DATA=MODEL,... If these are not the "
+            "labels, name another --label-column, or audit with --label-column none."
         )
     return {label: known[key] for label, key in keys.items()}

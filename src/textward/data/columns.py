@@ -21,7 +21,7 @@ TEXT_NAMES = frozenset(
 LABEL_NAMES = frozenset(
     {"label", "labels", "class", "category", "sentiment", "polarity", "target", "intent", "gold_label", "y"}
 )
-_INDEX_NAME = re.compile(r"(.*_)?(id|idx|index|row|no|nr)|unnamed_\d+")
+_INDEX_NAME = re.compile(r"(.*_)?(id|idx|index|row|no|nr)|unnamed_\d+|_index_level_\d+_")
 _NUMBER = re.compile(r"\s*[+-]?\d[\d.,:/ T-]*(e[+-]?\d+|Z|[AP]M)?\s*")  # dates and times too
 _SAMPLE = 1000
 

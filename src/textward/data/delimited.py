@@ -8,13 +8,15 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import islice
 
-from textward.data.columns import TEXT_NAMES, Wanted, name_key
-from textward.data.layout import SEPARATORS, Layout, find_layout, lines_of
+from textward.data.columns import Wanted
+from textward.data.label_lines import from_label_lines
+from textward.data.layout import SEPARATORS, Layout, find_layout, lines_of, one_column
 from textward.data.table import Table
 from textward.errors import InputError
 from textward.text.display import quoted
 
 _DECLARED_SEPARATOR = re.compile(r'"?sep=([^\w\r\n"])"?[,;\t]*(?=[\r\n])', re.IGNORECASE)
+_ALL_QUOTED = re.compile(r'"[^\t\r\n]*"\t"')
 _QUOTING_RULE = 'Put such a text in double quotes, and write a quote inside it twice ("").'
 _limit_lock = threading.Lock()
 
@@ -31,6 +33,9 @@ def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
         text, separators = text[declared.end() :], [declared[1]]
     with _cells_as_long_as(len(text)):
         layout = find_layout(text, separators, wanted)
+        is_table = layout.has_known_names or (layout.is_table(spreadsheet) and " ||| " not in text[:100])
+        if not (spreadsheet or is_table) and (table := from_label_lines(text, wanted)):
+            return table
         if wanted.labelled is None and not wanted.ignore_labels and layout.has_labels_at_an_edge:
             wanted = wanted._replace(labelled=True)  # or labels would pass for a part of the text
             layout = find_layout(text, separators, wanted)
@@ -40,6 +45,8 @@ def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
         if layout.separator != "\t":
             return _cut(text, layout, quoting=True)
         if _has_quoted_cells(text):
+            if _ALL_QUOTED.match(text):
+                return _cut(text, layout, quoting=True)
             with suppress(_StrayQuote):
                 return _cut(text, layout, quoting=True)
         return _cut(text, layout, quoting=False)
@@ -137,7 +144,4 @@ def _one_column(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
     if spreadsheet:
         with suppress(csv.Error):  # quotes that are not a writer's belong to the texts
             texts = [",".join(row) for row in csv.reader(lines_of(text), strict=True)]
-    first = next((at for at, cell in enumerate(texts) if cell.strip()), None)
-    if first is not None and name_key(texts[first]) in wanted.names | (TEXT_NAMES if spreadsheet else set()):
-        return Table([texts[first + 1 :]], [texts[first].strip()], f"one text a line, header on line {first + 1}")
-    return Table([texts], None, "one text a line")
+    return one_column(texts, wanted, "one text a line", spreadsheet)

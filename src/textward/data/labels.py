@@ -2,10 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from typing import Any
 
-from textward.data.dataset import label_key, label_spelling
+from textward.data.dataset import FASTTEXT_PREFIX, label_key, label_spelling
 from textward.data.table import is_blank
 from textward.errors import InputError
 from textward.text.display import listed, quoted
@@ -17,10 +17,14 @@ _WRITTEN_LIST = re.compile(r"""\[\s*(['"].*['"]|[\d.\s]+|.*,.*)\s*\]|\{.*[:,].*\
 
 def written_labels(cells: Sequence[Any], class_names: Sequence[str] | None = None) -> list[str | None]:
     """Each cell as a string, or None if it is empty. Integers stand for `class_names`, and -1 for none of them."""
-    if class_names:
-        return list(map(dict(enumerate(class_names)).get, cells))
-    if set(map(type, cells)) <= {str}:
-        written = {cell: cell.strip() or None for cell in set(cells)}
+    kinds = set(map(type, cells)) - {type(None)}
+    if class_names and kinds <= {int, float}:
+        names: dict[Any, str | None] = {-1: None, **dict(enumerate(class_names))}
+        if unknown := [cell for cell in set(cells) if cell not in names and not is_blank(cell)]:
+            raise InputError(f"the label {quoted(unknown[0])} stands for none of the classes {listed(class_names)}.")
+        return list(map(names.get, cells))
+    if any(kinds <= {str, number} for number in (int, float, bool)):  # mixed, True would be found as 1
+        written = {cell: _written(cell) for cell in set(cells)}
         return list(map(written.__getitem__, cells))
     return list(map(_written, cells))
 
@@ -31,7 +35,7 @@ def _written(cell: Any) -> str | None:
     return None if is_blank(cell) else str(cell).strip()
 
 
-def refuse_several_labels(labels: Sequence[str | None]) -> None:
+def refuse_several_labels(labels: Iterable[str | None]) -> None:
     """Lists, and labels such as "a|b" where a and b are labels too, must not pass for classes of their own."""
     distinct = [label for label in dict.fromkeys(labels) if label is not None]
     keys = set(map(label_key, distinct))
@@ -40,6 +44,7 @@ def refuse_several_labels(labels: Sequence[str | None]) -> None:
         if (
             _WRITTEN_LIST.fullmatch(label[:100] + label[100:][-100:])
             or label == "[]"
+            or label.count(FASTTEXT_PREFIX) > 1
             or (len(parts) > 1 and keys.issuperset(map(label_key, parts)))
         ):
             raise InputError(
@@ -48,9 +53,9 @@ def refuse_several_labels(labels: Sequence[str | None]) -> None:
             )
 
 
-def unify_labels(labels: Sequence[str | None], label_map: LabelMap | None) -> list[str | None]:
-    """Give every label its commonest spelling, or the name that `label_map` has for it."""
-    counts = {label: count for label, count in Counter(labels).items() if label is not None}
+def unified_labels(rows: Mapping[str | None, int], label_map: LabelMap | None) -> dict[str, str]:
+    """For every label that `rows` counts, its commonest spelling, or the name that `label_map` has for it."""
+    counts = {label: count for label, count in rows.items() if label is not None}
     spellings: Counter[str] = Counter()
     for label, count in counts.items():
         spellings[label_spelling(label)] += count
@@ -62,11 +67,11 @@ def unify_labels(labels: Sequence[str | None], label_map: LabelMap | None) -> li
             f"{listed(sorted(shown.values()))}. Write it as DATA=MODEL."
         )
     new_spellings = {label_key(name): name for name in renames.values()}
-    final: dict[str | None, str] = {}
+    final = {}
     for label in counts:
         name = renames.get(label_key(label), shown[label_key(label)])
         final[label] = new_spellings.get(label_key(name), name)
-    return list(map(final.get, labels))
+    return final
 
 
 def label_renames(label_map: LabelMap) -> dict[str, str]:

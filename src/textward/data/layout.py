@@ -11,12 +11,14 @@ from typing import NamedTuple
 
 from textward.data.columns import LABEL_NAMES, TEXT_NAMES, Wanted, is_number, is_wordy, name_key
 from textward.data.dataset import label_key
+from textward.data.table import Table
 
 # On a tie the earlier one wins: a text is likelier to hold a comma than a tab.
 SEPARATORS = {"\t": "tab", "|": "pipe", ";": "semicolon", ",": "comma"}
 _BLOCK = re.compile(r"(?s:.{1,65536})[^\n]*\n?")  # whole lines; StringIO takes four bytes a character
+_NO_NAME = re.compile(r"^(#.*|-?inf(inity)?|n/?a|nan|none|null|unknown|\W+)$|\s\d+$", re.IGNORECASE)  # a spoilt number
 _HEAD_CHARACTERS = 2_000_000
-_HEAD_LINES = 1000
+HEAD_LINES = 1000
 _MOST_TITLE_ROWS = 20
 
 
@@ -33,16 +35,15 @@ class Layout:
         self.separator = separator
         self.rows = _first_rows(text, separator)
         self.width = _usual_width(self.rows)
-        named = _named_header(self.rows, wanted)
-        self.has_known_names = named is not None
-        self.header = named or _unnamed_header(self.rows, self.width)
+        self.header, self.has_known_names = find_header(self.rows, self.width, wanted)
+        named = self.header if self.has_known_names else None
         if self.header:
             self.rows = [row for row in self.rows if row.start >= self.header.start]
             self.width = len(self.header.cells)
         elif self.rows and name_key(separator.join(self.rows[0].cells)) in TEXT_NAMES | wanted.names:
             self.width = 1  # under a header of one name, separators can only be punctuation
         self.evenness = _evenness(self.rows) if self.width > 1 else 0.0
-        self.fit = (-named.start if named else -_HEAD_LINES, self.evenness)  # known names first, the higher the better
+        self.fit = (-named.start if named else -HEAD_LINES, self.evenness)  # known names first, the higher the better
 
     def is_table(self, spreadsheet: bool) -> bool:
         """Whether these are columns, rather than one text a line with punctuation in it."""
@@ -75,6 +76,22 @@ def find_layout(text: str, separators: list[str], wanted: Wanted) -> Layout:
     return max(layouts, key=lambda each: each.fit)
 
 
+def find_header(rows: list[Row], width: int, wanted: Wanted) -> tuple[Row | None, bool]:
+    """The header if there is one, and whether it has the usual names or those asked for."""
+    named = _named_header(rows, wanted)
+    return named or _unnamed_header(rows, width), named is not None
+
+
+def one_column(texts: list[str], wanted: Wanted, kind: str, spreadsheet: bool) -> Table:
+    """Texts, under a header if they start with one, or with a title, a gap and then one."""
+    names = wanted.names | (TEXT_NAMES | LABEL_NAMES if spreadsheet else set())
+    filled = list(islice((at for at, cell in enumerate(texts) if cell.strip()), 3))
+    for at in filled:
+        if name_key(texts[at]) in names and (at == filled[0] or not texts[at - 1].strip()):
+            return Table([texts[at + 1 :]], [texts[at].strip()], f"{kind}, header on line {at + 1}")
+    return Table([texts], None, kind)
+
+
 def lines_of(text: str) -> Iterator[str]:
     """Lines with their endings. A bare CR ends a line only if the first line ends so; U+0085 and U+2028 never do."""
     newline = "" if re.match(r"[^\r\n]*+\r(?!\r*\n)", text) else "\n"
@@ -85,12 +102,12 @@ def _first_rows(head: str, separator: str) -> list[Row]:
     reader = csv.reader(lines_of(head), delimiter=separator)
     rows, start = [], 0
     with suppress(csv.Error):  # the full reading reports it
-        for cells in islice(reader, _HEAD_LINES):
+        for cells in islice(reader, HEAD_LINES):
             rows.append(Row(start, reader.line_num, cells))
             start = reader.line_num
     readings = [rows]
     if separator == "\t" or head.count('"') % 2:  # quotes may be mere text, and would then hide the rows
-        lines = enumerate(islice(lines_of(head), _HEAD_LINES))
+        lines = enumerate(islice(lines_of(head), HEAD_LINES))
         readings.append(
             [Row(at, at + 1, [cell.strip('"\r\n') for cell in line.split(separator)]) for at, line in lines]
         )
@@ -127,7 +144,8 @@ def _named_header(rows: list[Row], wanted: Wanted) -> Row | None:
             known = [place for place, key in enumerate(keys) if key in usual]
             alone = _filled(row) == 1 and row.cells[0].strip()
             prose = known == [0] and row.cells[1].startswith(" ") and not wanted.labelled
-            doubtful = below_data or alone or prose or (at > 0 and _usual_width(rows) == 1)
+            like_data = below_data and _unnamed_header(rows[at:], len(keys)) is not row
+            doubtful = like_data or alone or prose or (at > 0 and _usual_width(rows) == 1)
             if known and not doubtful and _could_be_names(row) and _stands_out(rows[at:], known[0]):
                 return row
         below_data |= _filled(row) > 1
@@ -164,12 +182,16 @@ def _unnamed_header(rows: list[Row], width: int) -> Row | None:
     places = [place for place, cell in enumerate(first.cells) if cell.strip()]
     if any(map(is_number, names)) or not all(_stands_out(rows, place) for place in places):
         return None
-    for column in (_below(rows, place) for place in places):
+    for place in places:
+        column = _below(rows, place)
         if not column:
             return first if len(rows) > 2 and _could_be_names(first) else None
         counts = Counter(map(label_key, column))
         labels_all_repeat = len(column) >= 6 and min(counts.values()) > 1
         texts_under_words = not any(map(is_wordy, names)) and 4 * sum(map(is_wordy, column)) >= 3 * len(column) > 3
-        if all(map(is_number, column)) or (_could_be_names(first) and (labels_all_repeat or texts_under_words)):
+        numbers = all(map(is_number, column))
+        if _could_be_names(first) and (numbers or labels_all_repeat or texts_under_words):
+            return first
+        if numbers and not _NO_NAME.search(first.cells[place].strip()):  # beside a long name, such as a survey's
             return first
     return None

@@ -1,24 +1,24 @@
 """`read`: from a file or from rows in memory to a Dataset."""
 
-import gc
 import os
 from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
-from itertools import compress, count, repeat
-from pathlib import Path
+from itertools import compress
 from typing import Any
 
 from textward.data.columns import NO_LABELS, Chosen, Column, Wanted, choose_columns
-from textward.data.dataset import IN_MEMORY, Dataset, Example, label_key, label_spelling
-from textward.data.files import from_file
-from textward.data.labels import LabelMap, refuse_several_labels, unify_labels, written_labels
-from textward.data.table import Table, from_memory, is_blank
+from textward.data.dataset import Dataset, Examples, label_key, label_spelling
+from textward.data.labels import LabelMap, refuse_several_labels, unified_labels, written_labels
+from textward.data.sources import Source, read_table
+from textward.data.table import Table, is_blank
 from textward.errors import InputError
 from textward.text.display import printable, quoted
 
-Source = str | os.PathLike[str] | Iterable[Any]
+__all__ = ["Source", "column_texts", "read", "read_table", "reading"]
+
+_TOTALS = {"total", "totals", "grand total", "sum"}
 
 
 def read(
@@ -31,8 +31,9 @@ def read(
     id_column: Column | None = None,
     labelled: bool | None = True,
 ) -> Dataset:
-    """Read texts and labels from a CSV, TSV or JSON Lines file, rows in memory, a DataFrame or a datasets.Dataset.
+    """Read texts and labels from a file, a folder, `hf:NAME:SPLIT`, rows in memory, a DataFrame or a datasets.Dataset.
 
+    A sheet, key or split is named after a colon, as in `book.xlsx:Sheet2`.
     A column is a name or a position from 0, and is found automatically where that is clear. Several text columns
     are joined with a space. `label_map` renames labels. Rows with no text or no label are skipped and counted,
     unless `labelled` is false: then no labels are needed and every row is kept. If it is None, labels are read when
@@ -48,18 +49,6 @@ def read(
         if isinstance(source, Dataset):
             return _relabelled(source, wanted, label_map)
         return _dataset(*read_table(source, wanted), wanted, label_map)
-
-
-def read_table(source: Source, wanted: Wanted) -> tuple[Table, str]:
-    """With the source's name."""
-    if isinstance(source, str | os.PathLike):
-        path = Path(os.path.expanduser(source))  # noqa: PTH111 (Path.expanduser raises on "~$book.csv")
-        table, name = from_file(path, wanted), path.name
-    else:
-        table, name = from_memory(source), IN_MEMORY
-    if not table.columns or not table.columns[0]:
-        raise InputError("there are no rows of data.")
-    return table, name
 
 
 @contextmanager
@@ -84,49 +73,46 @@ def _relabelled(data: Dataset, wanted: Wanted, label_map: LabelMap | None) -> Da
     labelled = any(labels) if wanted.labelled is None else wanted.labelled
     if not labels or (labelled and None in labels):
         raise InputError("some of its rows have no label." if labels else "there are no rows of data.")
-    if not label_map:
-        return data
-    renamed = zip(data, unify_labels(labels, label_map), strict=True)
-    return replace(data, examples=[example._replace(label=label) for example, label in renamed])
+    return data.relabelled(unified_labels(Counter(labels), label_map)) if label_map else data
 
 
 def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None) -> Dataset:
     chosen = choose_columns(table, wanted)
     texts = _joined([column_texts(table, position) for position in chosen.text])
-    pairs: Iterable[str | None] = repeat(None) if chosen.pair is None else column_texts(table, chosen.pair)
+    pairs = None if chosen.pair is None else column_texts(table, chosen.pair)
     labels: list[str | None] = [None] * len(texts)
     if chosen.label is not None:
-        labels = written_labels(table.columns[chosen.label], table.class_names.get(chosen.label))
+        labels = written_labels(table.cells(chosen.label), table.class_names.get(chosen.label))
+        if len(texts) > 2 and label_key(texts[-1][:20]).rstrip(":") in _TOTALS and labels.count(labels[-1]) == 1:
+            labels[-1] = None  # a spreadsheet's closing sum is no class
     labelled = wanted.labelled
     if labelled is None:
         labelled = wanted.label is not None or any(labels)
         chosen = chosen if labelled else chosen._replace(label=None)
     skipped = Counter(table.skipped)
     kept: Sequence[int] = range(len(texts))
-    if wanted.labelled is not False and not ((not labelled or all(labels)) and all(map(str.strip, texts))):
+    if wanted.labelled is not False and ((labelled and not all(labels)) or not all(map(str.strip, texts))):
         usable = [bool((label or not labelled) and text.strip()) for text, label in zip(texts, labels, strict=True)]
         skipped += _skip_reasons(table, texts, usable)
-        kept, texts, labels = (
-            list(compress(kept, usable)),
-            list(compress(texts, usable)),
-            list(compress(labels, usable)),
-        )
-        pairs = compress(pairs, usable)
+        kept, texts, labels = (list(compress(column, usable)) for column in (kept, texts, labels))
+        pairs = pairs and list(compress(pairs, usable))
     if not texts:
         reasons = ", ".join(f"{reason}: {rows}" for reason, rows in skipped.items()) or "all are empty"
         if labelled:
             raise InputError(f"no row has both a text and a label ({reasons}). Check --text-column and --label-column.")
         raise InputError(f"no row has a text ({reasons}). Check --text-column.")
+    counts = Counter(labels)
     if labelled:
-        refuse_several_labels(labels)
-    examples = _examples(zip(count(), texts, pairs, unify_labels(labels, label_map)))
+        refuse_several_labels(counts)
+    examples = Examples(range(len(texts)), texts, pairs, labels)
     ids = None if chosen.id is None else _ids(table, chosen.id, kept)
-    return Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format, ids)
+    data = Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format, ids)
+    return data.relabelled(unified_labels(counts, label_map))
 
 
 def _ids(table: Table, position: int, rows: Sequence[int]) -> list[str]:
     """Written ids stay as they are ("007"), and the 7.0 of a spreadsheet is 7."""
-    cells, texts = table.columns[position], column_texts(table, position)
+    cells, texts = table.cells(position), column_texts(table, position)
     ids = [label_spelling(texts[row]) if isinstance(cells[row], float) else texts[row].strip() for row in rows]
     if "" in ids:
         raise InputError(
@@ -136,21 +122,11 @@ def _ids(table: Table, position: int, rows: Sequence[int]) -> list[str]:
     return ids
 
 
-def _examples(rows: Iterable[tuple[int, str, str | None, str | None]]) -> list[Example]:
-    """The garbage collector is paused: it would walk the growing list again and again, a third of the reading time."""
-    collecting = gc.isenabled()
-    gc.disable()
-    try:
-        return list(map(Example._make, rows))
-    finally:
-        if collecting:
-            gc.enable()
-
-
 def column_texts(table: Table, position: int) -> list[str]:
-    cells = table.columns[position]
-    if set(map(type, cells)) == {str}:
-        return cells
+    cells = table.cells(position)
+    kinds = set(map(type, cells))
+    if kinds <= {str, type(None)}:
+        return cells if kinds == {str} else [cell or "" for cell in cells]
     for number, cell in enumerate(cells, 1):
         if hasattr(cell, "__len__") and not isinstance(cell, str):
             raise InputError(

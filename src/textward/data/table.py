@@ -1,6 +1,7 @@
 """The form that every source takes before its columns are chosen: cells, column by column."""
 
-from collections.abc import Iterable, Mapping
+from collections import UserList
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
@@ -15,11 +16,15 @@ _TUPLE_ROLES = {1: ["text"], 2: ["text", "label"], 3: ["text", "text_pair", "lab
 
 @dataclass
 class Table:
-    columns: list[list[Any]]
+    columns: Sequence[list[Any] | UserList[Any]]
     names: list[str] | None  # None without a header
     format: str
     skipped: dict[str, int] = field(default_factory=dict)
     class_names: dict[int, list[str]] = field(default_factory=dict)  # column -> what its integers stand for
+
+    def cells(self, position: int) -> list[Any]:
+        column = self.columns[position]
+        return column.data if isinstance(column, UserList) else column
 
     def title(self, position: int) -> str:
         """What to call a column when speaking to the user."""
@@ -79,7 +84,7 @@ def _from_dicts(rows: Iterable[Any], format: str) -> Table:
     for count, row in enumerate(rows):
         if isinstance(row, Example):
             row = {"text": row.text, "text_pair": row.text_pair, "label": row.label}
-        elif not isinstance(row, dict | Mapping):
+        elif type(row) is not dict and not isinstance(row, Mapping):
             raise InputError(f"row {count + 1} is {quoted(row)}, but the rows before it have named fields.")
         if not row.keys() <= columns.keys():
             columns |= {key: [None] * count for key in row if key not in columns}
