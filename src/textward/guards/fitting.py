@@ -11,7 +11,7 @@ from textward.data.leakage import SeenRows, row_hash
 from textward.errors import InputError
 from textward.guards.checking import checked_on, doubts, set_alarm
 from textward.guards.cleaning.cleaner import Cleaner
-from textward.guards.folder import Blueprint
+from textward.guards.folder import Blueprint, is_weights
 from textward.guards.guarded import Guarded
 from textward.guards.learning import Learner, Records
 from textward.guards.methods import CLEANING_GUARDS, Guard
@@ -88,7 +88,7 @@ class Fitting:
         learns = stages.cleaner or not (stages.smoother or (own and own.corrector))
         learnt = seen.trained | (fitted if learns else frozenset())
         trained = learnt | (held if stages.alarm else frozenset())
-        probe = Probe.of(model, len(data[0].fields)) if stages.alarm and not model.savable else None
+        probe = Probe.of(model, len(data[0].fields)) if stages.alarm and not is_weights(model) else None
         blueprint = blueprint.model_copy(update={"calibration_rows": sorted(trained - learnt), "probe": probe})
         figures |= {"rows": len(rows.fitting), "held_rows": len(rows.held), "false_alarms": false_alarms}
         figures["check"] = checked_on(view, stages, rows.held)
@@ -105,7 +105,7 @@ class Fitting:
         model = source.model if isinstance(source, Guarded) else source
         if model.guard:
             raise InputError(f"{quoted(model.name, 300)} has a guard of its own making, which can't be added to.")
-        code = None if model.savable else model.code
+        code = None if is_weights(model) else model.code
         fresh = Blueprint(method=self.method.name, own=self.own is not None, own_code=self.own_code, model_code=code)
         if not isinstance(source, Guarded):
             return model, Stages(), fresh, model.seen

@@ -23,7 +23,16 @@ from textward.guards.probe import Probe
 from textward.guards.smoothing import Smoother
 from textward.guards.stages import Stages
 from textward.models.classifier import Classifier
-from textward.models.folder import BARE_MODEL, GUARD_FORMAT, GUARD_STAGES, Manifest, Origin, writing_model_folder
+from textward.models.folder import (
+    BARE_MODEL,
+    EXPORT_FORMAT,
+    GUARD_FORMAT,
+    GUARD_STAGES,
+    Manifest,
+    Origin,
+    writing_model_folder,
+)
+from textward.models.onnx_model import OnnxClassifier
 from textward.text.display import quoted
 
 _WEIGHTS = "detector.safetensors"
@@ -59,6 +68,11 @@ def stages_digest(stages: Stages) -> str:
     return hashlib.sha256(json.dumps(stored, sort_keys=True).encode() + _weights(stages)).hexdigest()
 
 
+def is_weights(model: Classifier) -> bool:
+    """Whether a guard's folder can hold it, as it can't a user's code."""
+    return model.savable or isinstance(model, OnnxClassifier)
+
+
 def write_guard(
     folder: Path,
     model: Classifier,
@@ -70,7 +84,8 @@ def write_guard(
 ) -> None:
     manifest = Manifest(
         **origin.model_dump(),
-        format=GUARD_FORMAT,
+        format=EXPORT_FORMAT if isinstance(model, OnnxClassifier) else GUARD_FORMAT,
+        export=model.export if isinstance(model, OnnxClassifier) else None,
         guarded=True,
         classes=list(model.classes),
         thresholds=model.rule.thresholds,
@@ -80,9 +95,9 @@ def write_guard(
         (draft / GUARD_STAGES).write_text(json.dumps(_stored(stages, blueprint).model_dump()))
         if stages.detector:
             (draft / _WEIGHTS).write_bytes(_weights(stages))
-        if model.savable:
+        if is_weights(model):
             model.save(draft / BARE_MODEL)
-    if not (model.savable or blueprint.model_code):
+    if not (is_weights(model) or blueprint.model_code):
         _log.warning("The model is code, so only its guard was saved. Load them with tw.load(FOLDER, base=MODEL).")
     if blueprint.own and not blueprint.own_code:
         _log.warning("The guard's method is code, which was not saved. Load it with tw.load(FOLDER, method=METHOD).")

@@ -6,16 +6,17 @@ from typing import Any
 from textward.models.markdown import literal, sentence, table
 
 CURVES = "curves.svg"
-_PREDICTS_OTHERWISE_IN_TRANSFORMERS = 3  # the format
+_PREDICTS_OTHERWISE_IN_TRANSFORMERS, _ONNX = 3, 4  # formats
 
 Facts = dict[str, Any]
 
 
 def model_card(manifest: Facts, bare_folder: str) -> str:
     guarded, training = manifest.get("guarded"), manifest.get("training") or {}
-    portable = not guarded and manifest.get("format") != _PREDICTS_OTHERWISE_IN_TRANSFORMERS
+    portable = not guarded and manifest.get("format") not in (_PREDICTS_OTHERWISE_IN_TRANSFORMERS, _ONNX)
     library = "library_name: transformers\n" if portable else ""
-    verb = "guarded" if guarded else "trained" if manifest.get("method") else "saved"
+    export = manifest.get("export")
+    verb = "guarded" if guarded else "exported" if export else "trained" if manifest.get("method") else "saved"
     measured = _guard_figures(training) if guarded else _training_figures(training)
     settings = [(literal(key), literal(value)) for key, value in (manifest.get("settings") or {}).items()]
     blocks = [
@@ -28,8 +29,11 @@ def model_card(manifest: Facts, bare_folder: str) -> str:
         *_section("Warnings", "\n".join(f"- {sentence(warning)}" for warning in training.get("warnings") or ())),
         *_section("The model", table(("Property", "Value"), _properties(manifest))),
         *_section("Loading it", *_loading(manifest, bare_folder, portable)),
+        *_section("Agreement with the original", *(_export_figures(export) if export else ())),
         *_section(
-            "Measured", *measured, f"![Training curves]({CURVES})" if CURVES in manifest.get("files", ()) else ""
+            "Measured before the export" if export and (not guarded or export.get("guard")) else "Measured",
+            *measured,
+            f"![Training curves]({CURVES})" if CURVES in manifest.get("files", ()) else "",
         ),
         *_section("Settings", table(("Setting", "Value"), settings)),
     ]
@@ -59,6 +63,11 @@ def _loading(manifest: Facts, bare_folder: str, portable: bool) -> Iterator[str]
         yield (
             f"`{bare_folder}/`, if it is here, holds the bare model, which has no guard when loaded alone. A model or "
             "a guard that is your own code is not in the folder: give it as `base=` or `method=`."
+        )
+    elif manifest.get("format") == _ONNX:
+        yield (
+            "It needs no torch. Any ONNX runtime can also run `model.onnx` on the tokens of `tokenizer.json`: it gives "
+            "logits, and knows nothing of thresholds."
         )
     elif portable:
         yield (
@@ -114,6 +123,22 @@ def _guard_figures(fitting: Facts) -> Iterator[str]:
     )
     if found:
         yield "An attacker who knows the guard will be flagged less often."
+
+
+def _export_figures(export: Facts) -> Iterator[str]:
+    found = export.get("agreement") or {}
+    yield _figure_table(
+        ("Original", export.get("original"), literal),
+        ("Precision of the ONNX model", export.get("precision"), literal),
+        ("Megabytes", export.get("megabytes"), _number),
+        ("Compared on", export.get("checked_on"), literal),
+        ("Compared behind the guard", export.get("guard"), literal),
+        ("Texts compared", found.get("texts"), _number),
+        ("Of those, given the same answer", found.get("same_answers"), _number),
+        ("Largest difference of a probability", found.get("largest_difference"), _number),
+        ("Mean difference of a probability", found.get("mean_difference"), _number),
+        ("Largest effect of a text's batch on a logit", found.get("batch_difference"), _number),
+    )
 
 
 def _figure_table(*figures: tuple[str, Any, Callable[[Any], str]]) -> str:

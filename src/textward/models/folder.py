@@ -62,6 +62,8 @@ class Agreement(BaseModel):
 
 class Export(BaseModel):
     original: str
+    guard: str | None = None
+    """The guard that both stood behind when they were compared."""
     precision: Literal["float32", "int8"]
     megabytes: float
     checked_on: str

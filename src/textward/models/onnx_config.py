@@ -35,16 +35,13 @@ def read_json(path: Path) -> Json:
         raise InputError(f"{quoted(path, 300)} is damaged: it is not a JSON object.") from None
 
 
-def class_names(config: Json, name: str) -> list[str]:
+def class_names(config: Json, name: str, multi_label: bool) -> list[str]:
     kinds = config.get("architectures") or ()
     if kinds and not any(kind.endswith("ForSequenceClassification") for kind in kinds):
         raise InputError(f"{quoted(name, 300)} is a {quoted(kinds[0])}, which has no head for classifying texts.")
     names = config.get("id2label") or {str(index): f"LABEL_{index}" for index in range(config.get("num_labels", 2))}
-    if config.get("problem_type") not in (None, "single_label_classification") or len(names) < 2:
-        raise InputError(
-            f"{quoted(name, 300)} is a multi-label or regression model, and an ONNX folder must hold a classifier with "
-            "one label for each text."
-        )
+    if not multi_label and (config.get("problem_type") == "regression" or len(names) < 2):
+        raise InputError(f"{quoted(name, 300)} is a regression model, not a classifier.")
     return [names[str(index)] for index in range(len(names))]
 
 

@@ -63,7 +63,7 @@ class Graph:
         import onnx_ir
 
         model = onnx_ir.load(self.path)
-        nodes = [node for part in (model.graph, *model.functions.values()) for node in part.all_nodes()]
+        nodes = [*model.graph.all_nodes(), *(node for part in model.functions.values() for node in part.all_nodes())]
         tensors = [value.const_value for graph in model.graphs() for value in graph.initializers.values()]
         tensors += [attribute.value for node in nodes for attribute in node.attributes.values()]
         apart = {str(tensor.location) for tensor in tensors if isinstance(tensor, onnx_ir.ExternalTensor)}
@@ -92,11 +92,16 @@ class Graph:
         """With the reason for each row that failed."""
         distinct = {text: position for position, text in enumerate(dict.fromkeys(texts))}
         rows, errors, session = np.zeros((len(distinct), classes)), {}, self._session
-        for batch in self._batches(list(distinct)):
+        batches = list(self._batches(list(distinct)))
+        while batches:
+            batch = batches.pop()
             try:
                 [found] = session.run([self._output], self._feed(batch, padding_id))
             except Exception as error:  # onnxruntime's errors share no narrower class
-                errors |= dict.fromkeys(batch, printable(str(error), 300))
+                if len(batch) > 1:  # to find the text at fault
+                    batches += [[text] for text in batch]
+                else:
+                    errors[batch[0]] = printable(str(error), 300)
                 continue
             if found.shape != (self._rows or len(batch), classes):
                 raise InputError(

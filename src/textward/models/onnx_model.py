@@ -55,8 +55,10 @@ class OnnxClassifier(Classifier):
     rounding = 1e-4
     savable = False  # `save` works, but audits and guards take this flag to mean weights in torch
 
-    def __init__(self, name: str, classes: Sequence[str], folder: Path, graph: "Graph", window: Window) -> None:
-        super().__init__(name, classes)
+    def __init__(
+        self, name: str, classes: Sequence[str], folder: Path, graph: "Graph", window: Window, multi_label: bool
+    ) -> None:
+        super().__init__(name, classes, multi_label=multi_label)
         self.origin = Origin(base_model=name)
         self.export: Export | None = None
         """How it agreed with its original, if textward exported it."""
@@ -65,7 +67,8 @@ class OnnxClassifier(Classifier):
         self._folder, self._graph, self._window = folder.absolute(), graph, window
 
     @classmethod
-    def load(cls, name: str) -> Self:
+    def load(cls, name: str, multi_label: bool = False) -> Self:
+        """`multi_label` is for a model whose configuration doesn't say so."""
         from textward.models.onnx_graph import Graph  # so that other commands start sooner
 
         folder = folder_path(name)
@@ -77,15 +80,18 @@ class OnnxClassifier(Classifier):
         needed |= set(TOKENIZER_FILES).intersection(manifest.files if manifest else ())
         if missing := sorted(file for file in needed if not (folder / file).exists()):
             raise InputError(f"{quoted(name, 300)} is incomplete: it has no {listed(missing)}.")
+        if manifest and multi_label:
+            raise InputError(f"{quoted(name, 300)} gives one label for each text. Leave multi-label out.")
         if manifest and (manifest.noise or manifest.prediction_steps):
             raise InputError(f"{quoted(name, 300)} has noise or steps in its predictions, which its ONNX file lacks.")
         with opening(folder):
             config = read_json(folder / _CONFIG)
-            classes = class_names(config, name)
+            multi_label = multi_label or config.get("problem_type") == "multi_label_classification"
+            classes = class_names(config, name, multi_label)
             graph = Graph(graphs[0], ours=bool(manifest and manifest.export))
             most = graph.fixed_length or positions(config)
             window = Window.read(folder, most, manifest.max_length if manifest else None)
-        loaded = cls(name, classes, folder, graph, window)
+        loaded = cls(name, classes, folder, graph, window, multi_label)
         if manifest:
             loaded.origin, loaded.export = Origin(**manifest.model_dump()), manifest.export
             loaded.rule = Rule(loaded.classes, manifest.thresholds)
@@ -93,6 +99,7 @@ class OnnxClassifier(Classifier):
         return loaded
 
     def save(self, folder: str | os.PathLike[str], *, overwrite: bool = False) -> None:
+        self.require_one_label()
         manifest = Manifest(
             **self.origin.model_dump(),
             format=EXPORT_FORMAT,

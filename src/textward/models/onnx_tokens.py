@@ -61,7 +61,8 @@ class Window:
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         """How many leading characters of each field fit."""
-        text = self._tokenizer.encode(*map(self._readable, fields))
+        first, *second = map(self._readable, fields)
+        text = self._tokenizer.encode(first, second[0] if second else None)
         if len(text) < self.length or self.side != "right":
             return tuple(map(len, fields))
         ends = {field: end for field, (_, end) in zip(text.sequence_ids, text.offsets, strict=True)}
