@@ -3,8 +3,12 @@ from typing import Annotated
 from typer import Argument, Option
 
 import textward
+from textward.api import predicting
 from textward.cli import options
 from textward.cli.output import show, working
+from textward.models.classifier import Prediction
+from textward.models.multi_label import LabelsPrediction
+from textward.report.labels import labels_line
 from textward.report.terminal import predictions_summary
 from textward.text.edits import Fields
 
@@ -32,8 +36,10 @@ def predict(
     if not inputs:
         raise textward.InputError("Give some TEXT to classify, or --file.")
     with working():
-        classifier = textward.load(
-            model, labels=labels, threshold=threshold, max_length=max_length, device=device, precision=precision
-        )
-        predictions = classifier.predict(inputs)
-    show(list(map(vars, predictions)), predictions_summary(predictions), as_json)
+        running = {"threshold": threshold, "max_length": max_length, "device": device}
+        predictions = predicting.predict(model, inputs, labels=labels, precision=precision, **running)
+    show(list(map(vars, predictions)), "\n".join(map(_line, predictions)), as_json)
+
+
+def _line(prediction: Prediction | LabelsPrediction) -> str:
+    return predictions_summary([prediction]) if isinstance(prediction, Prediction) else labels_line(prediction)

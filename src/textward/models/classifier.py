@@ -3,7 +3,7 @@
 import copy
 from abc import ABC, abstractmethod
 from collections import Counter
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from os import PathLike
 from typing import NamedTuple, Self
@@ -14,7 +14,7 @@ from textward.errors import InputError
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Scores
 from textward.models.slopes import Differentiate
-from textward.text.display import quoted
+from textward.text.display import listed, quoted
 from textward.text.edits import Fields
 
 _PREDICT_ROWS = 4096
@@ -65,12 +65,15 @@ class Classifier(ABC):
     savable = False
     """Whether it is weights that `save` writes, and not a user's code."""
     code: str | None = None
-    """The `module:object` that it was loaded by, if it was."""
+    """The `module:object`, URL or other MODEL that loads it again, if it has no weights to save."""
+    multi_label = False
+    """Whether each label is scored on its own. Then only one label at a time can be audited, guarded or served."""
 
-    def __init__(self, name: str, classes: Iterable[object]) -> None:
+    def __init__(self, name: str, classes: Iterable[object], *, multi_label: bool = False) -> None:
         self.name = name
+        self.multi_label = multi_label or self.multi_label
         self.classes = tuple(str(label) for label in classes)
-        if len(self.classes) < 2:
+        if len(self.classes) < (1 if self.multi_label else 2):
             raise InputError(f"A classifier needs at least two classes, but {quoted(name)} has {len(self.classes)}.")
         commonest, times = Counter(map(label_key, self.classes)).most_common(1)[0]
         if times > 1:
@@ -108,6 +111,18 @@ class Classifier(ABC):
         """The deterministic form of a model that is random on purpose; any other model is its own."""
         return self
 
+    def narrowed(self, name: str, classes: tuple[str, str], index: int) -> "Classifier | None":
+        """A multi-label model's label against its absence, if there is a better way than to pick from its scores."""
+        return None
+
+    def require_one_label(self) -> None:
+        if self.multi_label:
+            raise InputError(
+                f"{quoted(self.name, 300)} is a multi-label model. Name the label at issue, as MODEL#label=NAME or "
+                f"tw.load(MODEL, label=NAME). Its labels are {listed(self.classes)}. `textward predict` and tw.predict "
+                "give them all."
+            )
+
     def fingerprint(self) -> str | None:
         """A hash of everything that decides the scores, if that can be read."""
         return None
@@ -125,7 +140,7 @@ class Classifier(ABC):
             raise InputError(f"--max-length counts a Transformer's tokens; {quoted(self.name)} reads texts itself.")
         other = copy.copy(self)
         if threshold:
-            other.rule = Rule(self.classes, threshold)
+            other.rule = Rule(self.classes, threshold, multi_label=self.multi_label)
         return other
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
@@ -133,16 +148,9 @@ class Classifier(ABC):
 
     def predict(self, texts: str | Iterable[str | Fields]) -> list[Prediction]:
         """One prediction for each text, or for each (text, pair)."""
-        inputs = [
-            as_fields(text)
-            for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
-        ]
+        self.require_one_label()
         predictions = []
-        for start in range(0, len(inputs), _PREDICT_ROWS):
-            batch = inputs[start : start + _PREDICT_ROWS]
-            scores = self.score(batch)
-            for row, error in sorted(scores.errors.items()):
-                raise InputError(f"The model failed on text {start + row + 1}: {error}")
+        for batch, scores in self.scored(texts):
             shown = scores.inspection.shown if scores.inspection else batch
             rows, flags = scores.probabilities().tolist(), scores.flagged.tolist()
             read = [self.as_read(fields[0]) for fields in shown]
@@ -151,6 +159,19 @@ class Classifier(ABC):
                 for text, decision, row, flagged in zip(read, self.rule.decide(scores), rows, flags, strict=True)
             ]
         return predictions
+
+    def scored(self, texts: str | Iterable[str | Fields]) -> Iterator[tuple[list[Fields], Scores]]:
+        """Batches of the texts with their scores. A text that fails is an error."""
+        inputs = [
+            as_fields(text)
+            for text in (texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts])
+        ]
+        for start in range(0, len(inputs), _PREDICT_ROWS):
+            batch = inputs[start : start + _PREDICT_ROWS]
+            scores = self.score(batch)
+            for row, error in sorted(scores.errors.items()):
+                raise InputError(f"The model failed on text {start + row + 1}: {error}")
+            yield batch, scores
 
 
 def as_fields(text: object) -> Fields:

@@ -26,7 +26,8 @@ class EstimatorClassifier(Classifier):
         self._final = steps[-1]
         if getattr(self._final, "multilabel_", False) or np.ndim(model.classes_[0]):
             raise InputError(
-                f"{quoted(name)} is multi-label; only classifiers with one label for each text are supported."
+                f"{quoted(name)} is multi-label. Give its scores and the label at issue: "
+                "wrap(model.predict_proba, labels, label=NAME)."
             )
         super().__init__(name, _class_names(name, model.classes_, labels))
         self._positions = {label: index for index, label in enumerate(model.classes_)}

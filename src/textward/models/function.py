@@ -25,10 +25,12 @@ class FunctionClassifier(Classifier):
         classes: Iterable[object],
         kind: Kind | None,
         batch_size: int,
+        *,
+        multi_label: bool = False,
     ) -> None:
-        super().__init__(name, classes)
+        super().__init__(name, classes, multi_label=multi_label)
         self._function = function
-        self._kind = kind
+        self._kind = kind or ("probabilities" if multi_label else None)
         self._batch_size = batch_size
         self._positions = {label_key(label): index for index, label in enumerate(self.classes)}
 
@@ -41,6 +43,8 @@ class FunctionClassifier(Classifier):
         try:
             table = answer.to_dict("records") if hasattr(answer, "columns") else answer
             rows = list(table.tolist() if hasattr(table, "tolist") else table)
+            if self.multi_label:
+                return self._independent(rows)
             whole = all(isinstance(row, str | int | np.integer | np.bool_) for row in rows)
             if self._kind == "labels" or (self._kind is None and whole):
                 self._kind = "labels"
@@ -55,6 +59,17 @@ class FunctionClassifier(Classifier):
         values[np.isneginf(values)] = _LOG_OF_ZERO
         self._settle_kind(values[np.isfinite(values).all(axis=1)])
         return values
+
+    def _independent(self, rows: list[Any]) -> Floats:
+        if self._kind == "labels":
+            present = [set(map(self._position, [row] if isinstance(row, str) else row)) for row in rows]
+            return np.array([[index in own for index in range(len(self.classes))] for own in present], dtype=np.float64)
+        values = np.array([self._in_class_order(row) for row in rows], dtype=np.float64)
+        if values.shape[1:] != (len(self.classes),) and (values.ndim, len(self.classes)) != (1, 1):
+            raise ValueError(f"scores of shape {values.shape} for {len(self.classes)} labels")
+        if self._kind == "probabilities" and ((values < 0) | (values > 1)).any():
+            raise ValueError("scores that are no probabilities; if each is a label's logit, add output=logits")
+        return values.reshape(-1, len(self.classes))
 
     def _position(self, label: object) -> int:
         if label_key(label) in self._positions:
@@ -93,7 +108,8 @@ class FunctionClassifier(Classifier):
         else:
             raise InputError(
                 f"The scores of {quoted(self.name)} look like probabilities but do not sum to 1. Multi-label models "
-                'are not supported. If they are logits, pass output="logits" to wrap.'
+                f"need the label at issue, as MODEL#label=NAME or wrap(..., label=NAME), among {listed(self.classes)}. "
+                'To predict them all, use the option multi-label. If they are logits, pass output="logits" to wrap.'
             )
 
 

@@ -13,14 +13,18 @@ from textward.errors import InputError
 from textward.models import networks  # noqa: F401 (registers them with the Auto classes)
 from textward.text.display import listed, printable, quoted
 
+MULTI_LABEL = "multi_label_classification"
 _DEFAULT_WINDOW = 512
 _UNSTATED = 10**6  # tokenizers give a huge number for "no limit"
 
 
-def load_pretrained(name: str, new_classes: Sequence[str] | None = None) -> tuple[Any, Any, bool]:
+def load_pretrained(
+    name: str, new_classes: Sequence[str] | None = None, multi_label: bool = False
+) -> tuple[Any, Any, bool]:
     """A sequence classifier in float32, its tokenizer, and whether its head is new.
 
     A bare encoder gets an untrained head for `new_classes`, and is refused without them.
+    `multi_label` is for a model whose configuration doesn't say so.
     """
     with loading(name):
         config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
@@ -41,10 +45,14 @@ def load_pretrained(name: str, new_classes: Sequence[str] | None = None) -> tupl
         absent = [key for key in absent if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]
     if absent:
         raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing or misshapen: {listed(absent)}.")
-    if config.problem_type not in (None, "single_label_classification") or config.num_labels < 2:
+    if multi_label:
+        model.config.problem_type = MULTI_LABEL
+    if model.config.problem_type == "regression" or (
+        config.num_labels < 2 and model.config.problem_type != MULTI_LABEL
+    ):
         raise InputError(
-            f"{quoted(name, 300)} is a multi-label or regression model; "
-            "only classifiers with one label for each text are supported."
+            f"{quoted(name, 300)} is a regression model, not a classifier. If each of its outputs is a label's logit, "
+            f"load it as MODEL#multi-label&label=NAME. It has {listed(config.id2label.values())}."
         )
     tokenizer = load_tokenizer(name)
     if getattr(model.config, "pad_token_id", None) is None:  # decoders can't take a batch without one

@@ -1,7 +1,9 @@
 """The linear layer that turns a classifier's features into its logits."""
 
+import copy
 from typing import Any
 
+import torch
 from torch import nn
 
 from textward.errors import InputError
@@ -17,3 +19,18 @@ def last_layer_name(model: Any) -> str:
 def last_layer(model: Any) -> nn.Linear:
     layer: nn.Linear = model.get_submodule(last_layer_name(model))
     return layer
+
+
+def with_one_label(model: Any, classes: tuple[str, str], index: int) -> Any:
+    """A two-class model that shares all other weights. Its softmax is the sigmoid of the output `index`."""
+    old, name = last_layer(model), last_layer_name(model)
+    single = copy.deepcopy(model, {id(weights): weights for weights in model.parameters()})
+    layer = copy.deepcopy(old)
+    for key, weights in old.named_parameters():
+        half = weights.detach()[index] / 2
+        setattr(layer, key, nn.Parameter(torch.stack([-half, half])))
+    layer.out_features = single.num_labels = 2
+    single.set_submodule(name, layer)
+    single.config.id2label, single.config.problem_type = dict(enumerate(classes)), None
+    single.config.label2id = {label: position for position, label in enumerate(classes)}
+    return single

@@ -21,8 +21,10 @@ class Rule:
     If several reach theirs, the most probable of them wins.
     """
 
-    def __init__(self, classes: Sequence[str], thresholds: Thresholds = ()) -> None:
-        self.thresholds = _parse(thresholds, classes)
+    def __init__(self, classes: Sequence[str], thresholds: Thresholds = (), *, multi_label: bool = False) -> None:
+        self.thresholds = parse_thresholds(thresholds, classes)
+        if len(self.thresholds) == len(classes) and not multi_label:
+            raise InputError("Leave one class without a threshold: it is the answer when no other reaches its own.")
         self._bars = {classes.index(name): bar for name, bar in self.thresholds.items()}
         self._free = np.array([name not in self.thresholds for name in classes])
 
@@ -55,7 +57,7 @@ def _log_odds(logits: Floats, index: int) -> Floats:
     return np.asarray(logits[:, index] - np.logaddexp.reduce(np.delete(logits, index, axis=1), axis=1))
 
 
-def _parse(thresholds: Thresholds, classes: Sequence[str]) -> dict[str, float]:
+def parse_thresholds(thresholds: Thresholds, classes: Sequence[str]) -> dict[str, float]:
     if isinstance(thresholds, Mapping):
         thresholds = [f"{name}={bar}" for name, bar in thresholds.items()]
     by_key = {label_key(name): name for name in classes}
@@ -71,6 +73,4 @@ def _parse(thresholds: Thresholds, classes: Sequence[str]) -> dict[str, float]:
         if label_key(name) not in by_key:
             raise InputError(f"--threshold names the unknown class {quoted(name)}. The model has {listed(classes)}.")
         parsed[by_key[label_key(name)]] = bar
-    if len(parsed) == len(classes):
-        raise InputError("Leave one class without a threshold: it is the answer when no other reaches its own.")
     return parsed

@@ -28,7 +28,8 @@ from textward.models.folder import (
     writing_model_folder,
 )
 from textward.models.gradients import gradients_of
-from textward.models.hub import load_pretrained, loading, quiet, window, with_weights
+from textward.models.hub import MULTI_LABEL, load_pretrained, loading, quiet, window, with_weights
+from textward.models.last_layer import with_one_label
 from textward.models.masking import MaskedEncoder, Masking
 from textward.models.networks import WordNetwork
 from textward.models.quick_tokens import quick_encoder
@@ -50,8 +51,11 @@ class TransformerClassifier(Classifier):
     savable = True
     steady = True  # its noise, if it has any, is declared
 
-    def __init__(self, name: str, model: Any, tokenizer: Any, max_length: int | None = None) -> None:
-        super().__init__(name, (model.config.id2label[index] for index in range(model.config.num_labels)))
+    def __init__(
+        self, name: str, model: Any, tokenizer: Any, max_length: int | None = None, *, multi_label: bool = False
+    ) -> None:
+        classes = (model.config.id2label[index] for index in range(model.config.num_labels))
+        super().__init__(name, classes, multi_label=multi_label)
         self.model = model
         self.tokenizer = tokenizer
         self.max_length: int = window(model, tokenizer, max_length)
@@ -70,14 +74,17 @@ class TransformerClassifier(Classifier):
         self._random = np.random.default_rng()
 
     @classmethod
-    def load(cls, name: str, new_classes: Sequence[str] | None = None) -> Self:
+    def load(cls, name: str, new_classes: Sequence[str] | None = None, multi_label: bool = False) -> Self:
         """From the hub, a Hugging Face folder or a folder of ours, on the processor."""
         manifest = read_manifest(Path(name))
         if manifest and not manifest.classes:
             raise InputError(f"{quoted(name, 300)} holds a chat model, not a classifier. Use `textward llm` on it.")
+        if manifest and multi_label:
+            raise InputError(f"{quoted(name, 300)} was trained to give one label for each text. Leave multi-label out.")
         steps = read_steps(Path(name), manifest)
-        model, tokenizer, untrained = load_pretrained(name, new_classes)
-        loaded = cls(name, model, tokenizer, manifest.max_length if manifest else None)
+        model, tokenizer, untrained = load_pretrained(name, new_classes, multi_label)
+        length = manifest.max_length if manifest else None
+        loaded = cls(name, model, tokenizer, length, multi_label=model.config.problem_type == MULTI_LABEL)
         loaded.untrained = untrained
         with loading(name):
             if "masking" in steps:
@@ -95,6 +102,7 @@ class TransformerClassifier(Classifier):
         return loaded
 
     def save(self, folder: str | PathLike[str], *, overwrite: bool = False) -> None:
+        self.require_one_label()
         steps = self._steps()
         manifest = Manifest(
             **self.origin.model_dump(),
@@ -157,6 +165,14 @@ class TransformerClassifier(Classifier):
         steady = copy.copy(self)
         steady.noise, steady.masking = None, self.masking and self.masking.steady()
         return steady
+
+    def narrowed(self, name: str, classes: tuple[str, str], index: int) -> Classifier | None:
+        try:
+            return TransformerClassifier(
+                name, with_one_label(self.model, classes, index), self.tokenizer, self.max_length
+            )
+        except InputError:  # it does not end in a linear layer
+            return None
 
     def fingerprint(self) -> str:
         config = {key: value for key, value in self.model.config.to_dict().items() if not key.startswith("_")}
