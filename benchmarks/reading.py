@@ -12,18 +12,20 @@ from harness import Results, arguments, run_process
 import textward as tw
 
 ROWS = 1_000_000
+TURNS = 2  # the quicker counts: fresh memory is at times slow to come by
 PANDAS = {
     "csv": "pd.read_csv(path)",
     "jsonl": "pd.read_json(path, lines=True)",
     "parquet": "pd.read_parquet(path)",
 }
-# Each in a process of its own, which first reads a small file so that imports are not timed. Linux only.
+# Each in a process of its own, which first reads a smaller file so that imports are not timed. Linux only.
 MEASURE = """
 import json, re, sys, time
 from pathlib import Path
 def megabytes(name): return int(re.search(name + r":\\s+(\\d+)", Path("/proc/self/status").read_text())[1]) // 1024
 {imports}
 for path in sys.argv[1:]:
+    result = data = None
     {before}
     Path("/proc/self/clear_refs").write_text("5")  # forgets the peak so far
     held, start = megabytes("VmRSS"), time.process_time()
@@ -57,7 +59,7 @@ def write_files(data: Path, scratch: Path) -> None:
     """Film reviews, numbered so that no text repeats."""
     reviews = tw.read(data / "mr" / "train.jsonl.gz")
     numbers = {label: number for number, label in enumerate(reviews.label_counts())}
-    for name, count in {"small": 2000, "large": ROWS}.items():
+    for name, count in {"small": 200_000, "large": ROWS}.items():
         with (scratch / f"{name}.jsonl").open("w") as file:
             for at, row in enumerate(islice(cycle(reviews), count)):
                 file.write(f'{{"text": {json.dumps(f"{row.text} {at}")}, "label": {numbers[row.label]}}}\n')
@@ -70,8 +72,9 @@ def measure(scratch: Path, kind: str, imports: str, work: str, before: str = "pa
 
 
 def against_pandas(scratch: Path, kind: str) -> dict[str, Any]:
-    theirs = measure(scratch, kind, "import pandas as pd", PANDAS[kind])
-    ours = measure(scratch, kind, "import textward as tw", "tw.read(path)")
+    readers = [("import pandas as pd", PANDAS[kind]), ("import textward as tw", "tw.read(path)")]
+    turns = [[measure(scratch, kind, *reader) for reader in readers] for _ in range(TURNS)]
+    theirs, ours = (min(each, key=lambda cost: cost["cpu_seconds"]) for each in zip(*turns, strict=True))
     size = (scratch / f"large.{kind}").stat().st_size // 2**20
     ratio = ours["cpu_seconds"] / theirs["cpu_seconds"]
     return {"file_megabytes": size, "pandas": theirs, "textward": ours, "times_pandas": ratio}

@@ -1,58 +1,18 @@
 """Parquet and Arrow, with the class names that Hugging Face keeps beside them."""
 
 import json
-from collections import UserList
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager, suppress
-from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from textward.data.arrow_column import ArrowColumn
 from textward.data.table import Table
 from textward.errors import InputError
 from textward.text.display import printable
 
 _PARQUET, _ARROW_FILE, _ARROW_STREAM = b"PAR1\x15", b"ARROW1\0", b"\xff\xff\xff\xff"
 ARROW_STARTS = (_PARQUET, _ARROW_FILE, _ARROW_STREAM)
-_LOOKED_AT = 1000
-
-
-class _Column(UserList[Any]):
-    """Cells become Python objects only when they are needed, which most columns' never are."""
-
-    def __init__(self, array: Any) -> None:
-        self._array = array
-
-    @cached_property
-    def data(self) -> list[Any]:  # type: ignore[override]
-        import pyarrow as pa
-
-        is_text = self._array.type in (pa.string(), pa.large_string())
-        if is_text and 10 * len(self._array[:_LOOKED_AT].unique()) < _LOOKED_AT < len(self):
-            coded = self._array.dictionary_encode(null_encoding="encode").combine_chunks()
-            return list(map(_cells(coded.dictionary).__getitem__, _cells(coded.indices)))  # one object for each label
-        return _cells(self._array)
-
-    def __len__(self) -> int:
-        return len(self._array)
-
-    def __iter__(self) -> Iterator[Any]:
-        return iter(self.data)
-
-    def __getitem__(self, index: Any) -> Any:
-        if "data" in vars(self):
-            return self.data[index]
-        if isinstance(index, slice):
-            return [self[row] for row in range(len(self))[index]]
-        return _cells(self._array.slice(range(len(self))[index], 1))[0]
-
-
-def _cells(array: Any) -> list[Any]:
-    try:
-        cells: list[Any] = array.to_pylist()
-    except (ValueError, OverflowError) as error:
-        raise InputError(f"a column of {array.type} is damaged ({printable(str(error), 200)}).") from None
-    return cells
 
 
 def holds_arrow(source: Any) -> bool:
@@ -82,7 +42,7 @@ def from_arrow_files(contents: Iterable[bytes], features: Any = None) -> Table:
             else:
                 opened = pa.ipc.open_file if content.startswith(_ARROW_FILE) else pa.ipc.open_stream
                 shard = opened(content).read_all()
-                shard.validate(full=True)  # Arrow is read in place, unchecked
+            shard.validate(full=True)  # now, since texts are decoded only when they are used
             shards.append(shard)
         if len({json.dumps(_class_names(_features(shard)), sort_keys=True) for shard in shards}) > 1:
             raise InputError("its files number their classes differently. Name one of them.")
@@ -111,7 +71,7 @@ def _damage_reported() -> Iterator[None]:
 def _table(arrow: Any, format: str, features: Any = None) -> Table:
     names, classes = arrow.column_names, _class_names(features or _features(arrow))
     class_names = {position: classes[name] for position, name in enumerate(names) if name in classes}
-    columns = [_Column(_plain(column)) for column in arrow.columns]
+    columns = [ArrowColumn(_plain(column)) for column in arrow.columns]
     return Table(columns, [name.strip() for name in names], format, class_names=class_names)
 
 
@@ -121,7 +81,7 @@ def _plain(array: Any) -> Any:
 
     if pa.types.is_dictionary(array.type):
         array = array.cast(array.type.value_type)
-    if pa.types.is_temporal(array.type) or array.type in (pa.binary(), pa.large_binary()):
+    if pa.types.is_temporal(array.type) or array.type in (pa.binary(), pa.large_binary(), pa.string_view()):
         with suppress(pa.ArrowException):
             return array.cast(pa.large_string())
     return array

@@ -12,6 +12,8 @@ from itertools import compress, repeat
 from json.encoder import encode_basestring_ascii
 from typing import Any, NamedTuple, overload
 
+from textward.data.arrow_column import chosen_cells
+
 IN_MEMORY = "in-memory data"
 FASTTEXT_PREFIX = "__label__"
 _WHOLE_NUMBER = re.compile(r"(?:\+?([1-9][0-9]*)|(-[1-9][0-9]*)|[+-]?(0))(?:\.0*)?(?:[eE]\+00)?")
@@ -36,8 +38,8 @@ class Examples(Sequence[Example]):
     """Examples kept as columns, and made when asked for. A million tuples would cost more than reading them does."""
 
     rows: Sequence[int]
-    texts: list[str]
-    pairs: list[str] | None
+    texts: Sequence[str]
+    pairs: Sequence[str] | None
     labels: list[str | None]
 
     def __len__(self) -> int:
@@ -125,8 +127,8 @@ class Dataset(Sequence[Example]):
         chosen = [label in labels for label in rows.labels]
         if all(chosen):
             return self
-        numbers, pairs = array("q", compress(rows.rows, chosen)), rows.pairs and list(compress(rows.pairs, chosen))
-        texts, kept = list(compress(rows.texts, chosen)), list(compress(rows.labels, chosen))
+        numbers, pairs = array("q", compress(rows.rows, chosen)), rows.pairs and chosen_cells(rows.pairs, chosen)
+        texts, kept = chosen_cells(rows.texts, chosen), list(compress(rows.labels, chosen))
         return replace(self, examples=Examples(numbers, texts, pairs, kept))
 
     def label_counts(self) -> dict[str, int]:

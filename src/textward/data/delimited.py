@@ -4,9 +4,10 @@ import csv
 import re
 import threading
 from collections import Counter
-from collections.abc import Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import islice
+from typing import Any
 
 from textward.data.columns import Wanted
 from textward.data.label_lines import from_label_lines
@@ -33,8 +34,7 @@ def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
         text, separators = text[declared.end() :], [declared[1]]
     with _cells_as_long_as(len(text)):
         layout = find_layout(text, separators, wanted)
-        is_table = layout.has_known_names or (layout.is_table(spreadsheet) and " ||| " not in text[:100])
-        if not (spreadsheet or is_table) and (table := from_label_lines(text, wanted)):
+        if not (spreadsheet or _is_table(text, layout, spreadsheet)) and (table := from_label_lines(text, wanted)):
             return table
         if wanted.labelled is None and not wanted.ignore_labels and layout.has_labels_at_an_edge:
             wanted = wanted._replace(labelled=True)  # or labels would pass for a part of the text
@@ -50,6 +50,18 @@ def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
             with suppress(_StrayQuote):
                 return _cut(text, layout, quoting=True)
         return _cut(text, layout, quoting=False)
+
+
+def plain_layout(head: str, wanted: Wanted, spreadsheet: bool) -> Layout | None:
+    """That of a file whose start shows beyond doubt that it is a table."""
+    with _cells_as_long_as(len(head)):
+        layout = find_layout(head, list(SEPARATORS), wanted)
+    is_plain = _is_table(head, layout, spreadsheet) and layout.width > 1 and not _DECLARED_SEPARATOR.match(head)
+    return layout if is_plain and not any(cell.startswith(" ") for cell in layout.rows[0].cells[1:2]) else None
+
+
+def _is_table(text: str, layout: Layout, spreadsheet: bool) -> bool:
+    return layout.has_known_names or (layout.is_table(spreadsheet) and " ||| " not in text[:100])
 
 
 @contextmanager
@@ -105,10 +117,17 @@ def _cut(text: str, layout: Layout, quoting: bool) -> Table:
             raise InputError(f"line {line + 1} has a carriage return inside a cell. {_QUOTING_RULE}") from None
         raise _StrayQuote(line + 1) from None
     columns = [cells[place::width] for place in range(width)]
-    _check_for_swallowed_rows(text, separator, spans, columns)
-    kind = f"{SEPARATORS.get(separator, quoted(separator))}-separated"
+    written = list(lines_of(text)) if spans else []
+    if stray := swallowing_line(written.__getitem__, separator, spans, columns):
+        raise _StrayQuote(stray)
+    return laid_out(columns, layout, dict(skipped))
+
+
+def laid_out(columns: Sequence[Any], layout: Layout, skipped: dict[str, int]) -> Table:
+    kind, header = SEPARATORS.get(layout.separator, quoted(layout.separator)), layout.header
     where = f"header on line {header.start + 1}" if header else "no header"
-    return Table(columns, names and [name.strip().strip('"') for name in names], f"{kind}, {where}", dict(skipped))
+    names = [name.strip().strip('"') for name in header.cells] if header else None
+    return Table(columns, names, f"{kind}-separated, {where}", skipped)
 
 
 def _fitted(row: list[str], layout: Layout, line: int) -> list[str | None]:
@@ -125,16 +144,18 @@ def _fitted(row: list[str], layout: Layout, line: int) -> list[str | None]:
     return [*row[: layout.width], *[None] * (layout.width - len(row))]
 
 
-def _check_for_swallowed_rows(text: str, separator: str, spans: list[range], columns: list[list[str | None]]) -> None:
+def swallowing_line(
+    line: Callable[[int], str], separator: str, spans: Iterable[range], columns: Sequence[Iterable[str | None]]
+) -> int | None:
     """Two stray quotes make one valid cell of all that lies between. Its lines then look like rows, labels and all."""
-    lines = list(lines_of(text)) if spans else []
     seen: list[set[str | None]] = []
     for span in spans:
-        rows = [lines[at].rstrip("\r\n").split(separator) for at in span if lines[at].strip()]
+        rows = [each.rstrip("\r\n").split(separator) for each in map(line, span) if each.strip()]
         if all(len(row) == len(columns) for row in rows):
             seen = seen or [set(column) - {""} for column in columns]
             if any(sum(row[place] in values for row in rows) > 1 for place, values in enumerate(seen)):
-                raise _StrayQuote(span.start + 1)
+                return span.start + 1
+    return None
 
 
 def _one_column(text: str, wanted: Wanted, spreadsheet: bool) -> Table:

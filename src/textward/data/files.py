@@ -6,13 +6,18 @@ from pathlib import Path
 from textward.data.arrow import ARROW_STARTS, from_arrow_files
 from textward.data.columns import Wanted
 from textward.data.decoding import PACKED_SUFFIX, ZIP, decode_filled, load
-from textward.data.delimited import from_delimited
+from textward.data.delimited import from_delimited, plain_layout
 from textward.data.json_files import from_json
 from textward.data.label_lines import from_fasttext, is_fasttext
+from textward.data.large_delimited import from_large_delimited
 from textward.data.places import Place
 from textward.data.table import Table
 from textward.data.workbooks import from_workbook
+from textward.errors import InputError
 
+LARGE_BYTES = 20_000_000  # below this, importing Arrow costs more than it saves
+_HEAD_BYTES = 2_000_000
+_JSON_SUFFIXES = (".json", ".jsonl", ".ndjson")
 _OLD_EXCEL = b"\xd0\xcf\x11\xe0"
 _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
@@ -24,17 +29,32 @@ def from_file(place: Place, wanted: Wanted) -> Table:
     if content.startswith(ARROW_STARTS):
         place.refuse_part()
         return from_arrow_files([content])
+    suffix = Path(PACKED_SUFFIX.sub("", place.path.name.lower())).suffix
+    spreadsheet = suffix in (".csv", ".tsv")
+    is_large = len(content) > LARGE_BYTES and place.part is None and suffix not in _JSON_SUFFIXES
+    if is_large and (table := _from_large(content, wanted, spreadsheet)):
+        table.format += ", UTF-8"
+        return table
     text, encoding = decode_filled(content)
     del content  # as large as the text
-    suffix = Path(PACKED_SUFFIX.sub("", place.path.name.lower())).suffix
-    if suffix in (".json", ".jsonl", ".ndjson") or _JSON_START.match(text):
+    if suffix in _JSON_SUFFIXES or _JSON_START.match(text):
         table = from_json(text, place, wanted, lines=suffix in (".jsonl", ".ndjson"))
     else:
         place.refuse_part()
-        spreadsheet = suffix in (".csv", ".tsv")
         table = from_fasttext(text) if is_fasttext(text) else from_delimited(text, wanted, spreadsheet)
     table.format += f", {encoding}"
     return table
+
+
+def _from_large(content: bytes, wanted: Wanted, spreadsheet: bool) -> Table | None:
+    try:
+        head, encoding = decode_filled(content[: content.rfind(b"\n", 0, _HEAD_BYTES) + 1])
+    except InputError:  # such as UTF-16, cut inside a character
+        return None
+    if encoding != "UTF-8" or _JSON_START.match(head) or is_fasttext(head):
+        return None
+    layout = plain_layout(head, wanted, spreadsheet)
+    return from_large_delimited(content, layout) if layout else None
 
 
 def read_text(path: Path) -> tuple[str, str]:

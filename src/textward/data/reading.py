@@ -1,13 +1,16 @@
 """`read`: from a file or from rows in memory to a Dataset."""
 
 import os
+from array import array
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import replace
+from functools import partial
 from itertools import compress
 from typing import Any
 
+from textward.data.arrow_column import ArrowColumn, blank_rows, chosen_cells
 from textward.data.columns import NO_LABELS, Chosen, Column, Wanted, choose_columns
 from textward.data.dataset import Dataset, Examples, label_key, label_spelling
 from textward.data.labels import LabelMap, refuse_several_labels, unified_labels, written_labels
@@ -78,36 +81,51 @@ def _relabelled(data: Dataset, wanted: Wanted, label_map: LabelMap | None) -> Da
 
 def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None) -> Dataset:
     chosen = choose_columns(table, wanted)
-    texts = _joined([column_texts(table, position) for position in chosen.text])
-    pairs = None if chosen.pair is None else column_texts(table, chosen.pair)
-    labels: list[str | None] = [None] * len(texts)
-    if chosen.label is not None:
-        labels = written_labels(table.cells(chosen.label), table.class_names.get(chosen.label))
-        if len(texts) > 2 and label_key(texts[-1][:20]).rstrip(":") in _TOTALS and labels.count(labels[-1]) == 1:
-            labels[-1] = None  # a spreadsheet's closing sum is no class
+    texts = _joined([_texts(table, position) for position in chosen.text])
+    pairs = None if chosen.pair is None else _texts(table, chosen.pair)
+    labels: list[str | None] = [None] * len(texts) if chosen.label is None else _labels(table, chosen.label)
+    if _ends_in_a_sum(texts, labels):
+        labels[-1] = None  # a spreadsheet's total is no class
     labelled = wanted.labelled
     if labelled is None:
         labelled = wanted.label is not None or any(labels)
         chosen = chosen if labelled else chosen._replace(label=None)
     skipped = Counter(table.skipped)
     kept: Sequence[int] = range(len(texts))
-    if wanted.labelled is not False and ((labelled and not all(labels)) or not all(map(str.strip, texts))):
-        usable = [bool((label or not labelled) and text.strip()) for text, label in zip(texts, labels, strict=True)]
-        skipped += _skip_reasons(table, texts, usable)
-        kept, texts, labels = (list(compress(column, usable)) for column in (kept, texts, labels))
-        pairs = pairs and list(compress(pairs, usable))
+    counts = Counter(labels)
+    blank = set() if wanted.labelled is False else set(blank_rows(texts))
+    if blank or (labelled and None in counts):
+        usable = list(map(bool, labels)) if labelled else [True] * len(labels)
+        for row in blank:
+            usable[row] = False
+        skipped += _skip_reasons(table, blank, usable)
+        kept, labels = array("q", compress(kept, usable)), list(compress(labels, usable))
+        texts, pairs, counts = chosen_cells(texts, usable), pairs and chosen_cells(pairs, usable), Counter(labels)
     if not texts:
         reasons = ", ".join(f"{reason}: {rows}" for reason, rows in skipped.items()) or "all are empty"
         if labelled:
             raise InputError(f"no row has both a text and a label ({reasons}). Check --text-column and --label-column.")
         raise InputError(f"no row has a text ({reasons}). Check --text-column.")
-    counts = Counter(labels)
     if labelled:
         refuse_several_labels(counts)
     examples = Examples(range(len(texts)), texts, pairs, labels)
     ids = None if chosen.id is None else _ids(table, chosen.id, kept)
     data = Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format, ids)
     return data.relabelled(unified_labels(counts, label_map))
+
+
+def _texts(table: Table, position: int) -> Sequence[str]:
+    column = table.columns[position]
+    return (column.texts() if isinstance(column, ArrowColumn) else None) or column_texts(table, position)
+
+
+def _labels(table: Table, position: int) -> list[str | None]:
+    column, written = table.columns[position], partial(written_labels, class_names=table.class_names.get(position))
+    return column.converted(written) if isinstance(column, ArrowColumn) else written(column)
+
+
+def _ends_in_a_sum(texts: Sequence[str], labels: list[str | None]) -> bool:
+    return len(texts) > 2 and label_key(texts[-1][:20]).rstrip(":") in _TOTALS and labels.count(labels[-1]) == 1
 
 
 def _ids(table: Table, position: int, rows: Sequence[int]) -> list[str]:
@@ -135,15 +153,15 @@ def column_texts(table: Table, position: int) -> list[str]:
     return [str(cell) if isinstance(cell, str) or not is_blank(cell) else "" for cell in cells]
 
 
-def _joined(columns: list[list[str]]) -> list[str]:
+def _joined(columns: list[Sequence[str]]) -> Sequence[str]:
     return columns[0] if len(columns) == 1 else [" ".join(filter(None, row)) for row in zip(*columns, strict=True)]
 
 
-def _skip_reasons(table: Table, texts: list[str], usable: list[bool]) -> Counter[str]:
+def _skip_reasons(table: Table, blank: set[int], usable: list[bool]) -> Counter[str]:
     """Wholly empty rows are not data, so they aren't counted."""
     unusable = (row for row, is_usable in enumerate(usable) if not is_usable)
     filled = (row for row in unusable if not all(is_blank(column[row]) for column in table.columns))
-    return Counter("no label" if texts[row].strip() else "no text" for row in filled)
+    return Counter("no text" if row in blank else "no label" for row in filled)
 
 
 def _roles(table: Table, chosen: Chosen) -> dict[str, str]:

@@ -1,11 +1,11 @@
 """The form that every source takes before its columns are chosen: cells, column by column."""
 
-from collections import UserList
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
 from itertools import chain
 from typing import Any
 
+from textward.data.arrow_column import ArrowColumn
 from textward.data.dataset import Example
 from textward.errors import InputError
 from textward.text.display import listed, printable, quoted
@@ -16,7 +16,7 @@ _TUPLE_ROLES = {1: ["text"], 2: ["text", "label"], 3: ["text", "text_pair", "lab
 
 @dataclass
 class Table:
-    columns: Sequence[list[Any] | UserList[Any]]
+    columns: Sequence[list[Any] | ArrowColumn]
     names: list[str] | None  # None without a header
     format: str
     skipped: dict[str, int] = field(default_factory=dict)
@@ -24,7 +24,7 @@ class Table:
 
     def cells(self, position: int) -> list[Any]:
         column = self.columns[position]
-        return column.data if isinstance(column, UserList) else column
+        return column.data if isinstance(column, ArrowColumn) else column
 
     def title(self, position: int) -> str:
         """What to call a column when speaking to the user."""

@@ -9,9 +9,8 @@ from textward.data.layout import HEAD_LINES, Row, find_header, one_column
 from textward.data.places import Place
 from textward.data.table import Table
 from textward.errors import InputError
-from textward.text.display import printable, quoted
+from textward.text.display import printable
 
-_MOST_CELLS = 50_000_000
 _MOST_NOTE_ROWS = 10
 
 
@@ -35,6 +34,10 @@ def from_workbook(content: bytes, place: Place, wanted: Wanted) -> Table:
     except calamine.PasswordError:
         raise InputError("the workbook is locked with a password. Save a copy without one.") from None
     except calamine.CalamineError as error:
+        if "Cell limit" in str(error):
+            raise InputError(
+                f"a sheet is too large ({error}). Delete any stray cell far from the data, or save it as CSV."
+            ) from None
         raise InputError(f"this is no Excel workbook, or a damaged one ({printable(str(error), 200)}).") from None
     likely = _likely(sheets, wanted)
     if not likely:
@@ -55,11 +58,6 @@ def _likely(sheets: dict[str, _Sheet], wanted: Wanted) -> list[str]:
 
 
 def _sheet(sheet: Any, wanted: Wanted) -> _Sheet:
-    if sheet.height * sheet.width > _MOST_CELLS:
-        raise InputError(
-            f"the sheet {quoted(sheet.name)} spans {sheet.height:,} rows and {sheet.width:,} columns, over the limit "
-            f"of {_MOST_CELLS:,} cells. Delete any stray cell far from the data, or save it as CSV."
-        )
     above = sheet.start[0] if sheet.start else 0
     rows = [list(map(_shown, row)) for row in sheet.to_python()]
     filled = [Row(above + at, above + at + 1, row) for at, row in enumerate(rows) if any(map(str.strip, row))]

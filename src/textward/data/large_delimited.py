@@ -1,0 +1,91 @@
+"""Large CSV and TSV files through Arrow's reader, where it is sure to agree with the strict one.
+
+Arrow forgives stray quotes, so they are checked first. Any doubt leaves the file to `delimited`, which names the line.
+"""
+
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from textward.data.arrow_column import ArrowColumn
+from textward.data.delimited import laid_out, swallowing_line
+from textward.data.layout import Layout
+from textward.data.table import Table
+
+_QUOTE, _LF, _CR = b'"\n\r'
+_BLOCK = 1 << 18  # stays in the processor's cache
+
+
+def from_large_delimited(content: bytes, layout: Layout) -> Table | None:
+    """`content` is UTF-8, and `layout` that of its start."""
+    header = layout.header
+    codes = np.frombuffer(content, np.uint8, offset=3 * content.startswith(b"\xef\xbb\xbf"))
+    quotes, ends, returns = _places(codes, [_QUOTE, _LF, _CR])
+    if not np.all(codes.take(returns + 1, mode="clip") == _LF):
+        return None
+    first_line = header.end if header else 0
+    if first_line > len(ends):
+        return None
+    start = ends[first_line - 1] + 1 if first_line else 0
+    quoting = _are_around_cells(codes, quotes, layout.separator)
+    inner = np.flatnonzero(np.searchsorted(quotes, ends) & 1 if quoting else [])  # line ends inside a cell
+    if layout.separator != "\t" and not quoting:
+        return None
+    # In TSV, quotes that nothing makes necessary may be a part of the texts.
+    if layout.separator == "\t" and quoting and len(quotes) and not np.any(quotes[1:-1:2] + 1 == quotes[2::2]):
+        return None
+    arrow = _parsed(codes[start:], layout, quoting, bool(len(inner)))
+    if arrow is None:
+        return None
+    columns = [ArrowColumn(column) for column in arrow.columns]
+    bounds = np.concatenate([[0], ends + 1, [len(codes)]])
+    runs = np.split(inner, np.flatnonzero(np.diff(inner) > 1) + 1) if len(inner) else []
+    spans = (range(run[0], run[-1] + 2) for run in runs if run[0] >= first_line)
+
+    def line(at: int) -> str:
+        return codes[bounds[at] : bounds[at + 1]].tobytes().decode()
+
+    if swallowing_line(line, layout.separator, spans, columns):
+        return None
+    return laid_out(columns, layout, {})
+
+
+def _places(codes: NDArray[np.uint8], wanted: list[int]) -> list[NDArray[np.intp]]:
+    found: list[list[NDArray[np.intp]]] = [[] for _ in wanted]
+    for at in range(0, len(codes), _BLOCK):
+        for code, places in zip(wanted, found, strict=True):
+            places.append(np.flatnonzero(codes[at : at + _BLOCK] == code) + at)
+    return list(map(np.concatenate, found))
+
+
+def _are_around_cells(codes: NDArray[np.uint8], quotes: NDArray[np.intp], separator: str) -> bool:
+    """Whether every quote opens a cell, closes one, or is one of two inside one."""
+    is_edge = np.zeros(256, bool)
+    is_edge[[_QUOTE, _LF, _CR, ord(separator)]] = True
+    neighbours = (codes.take(places, mode="clip") for places in (quotes[::2] - 1, quotes[1::2] + 1))
+    return len(quotes) % 2 == 0 and all(is_edge[each].all() for each in neighbours)
+
+
+def _parsed(codes: NDArray[np.uint8], layout: Layout, quoting: bool, has_line_breaks: bool) -> Any:
+    """None if a row doesn't fit, isn't UTF-8, or may repeat the header."""
+    import pyarrow as pa
+    from pyarrow import compute, csv
+
+    names = list(map(str, range(layout.width)))
+    try:
+        arrow = csv.read_csv(
+            pa.BufferReader(pa.py_buffer(codes)),
+            csv.ReadOptions(column_names=names, use_threads=False),
+            csv.ParseOptions(
+                delimiter=layout.separator, quote_char=quoting and '"', newlines_in_values=has_line_breaks
+            ),
+            csv.ConvertOptions(column_types=dict.fromkeys(names, pa.string())),
+        )
+    except pa.ArrowException:
+        return None
+    header = layout.header.cells if layout.header else []
+    repeats = (
+        compute.any(compute.equal(column, name)).as_py() for column, name in zip(arrow.columns, header, strict=False)
+    )
+    return None if header and all(repeats) else arrow
