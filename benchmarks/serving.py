@@ -60,6 +60,8 @@ def started(*command: object) -> Iterator[Server]:
                 with suppress(ConnectionError), socket.create_connection(("127.0.0.1", port)):
                     break
                 time.sleep(0.2)
+            else:
+                sys.exit(f"{command} failed")
             yield Server(process.pid, port)
         finally:
             process.terminate()

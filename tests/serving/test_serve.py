@@ -231,6 +231,13 @@ def test_allowed_hosts():
     assert not answers_to("example.com", "192.0.2.1", {"models.example.com"})
 
 
+def test_our_own_client_gets_the_models_answers_within_the_limits(monkeypatch):
+    monkeypatch.setenv("TEXTWARD_API_KEY", "sesame")
+    texts = [text for text, _ in reviews(20)]
+    with service(keyword_model(), api_key="sesame", max_texts=8, max_body=300) as client:
+        assert tw.load(str(client.base_url)).predict(texts) == keyword_model().predict(texts)
+
+
 def test_the_app_can_be_mounted():
     outer = FastAPI()
     outer.mount("/model", asgi_app(keyword_model()))

@@ -19,6 +19,7 @@ _log = logging.getLogger("textward")
 
 def asgi_app(
     model: Any,
+    /,
     *,
     api_key: str | None = None,
     api_key_file: str | os.PathLike[str] | None = None,
@@ -43,6 +44,7 @@ def asgi_app(
 
 def serve(
     model: Any,
+    /,
     *,
     host: str = HOST,
     port: int = PORT,

@@ -34,4 +34,4 @@ def serve(
 ) -> None:
     """Answer predictions over HTTP."""
     with working():
-        textward.serve(**options.passed_on(locals()))
+        textward.serve(model, **options.passed_on(locals(), "model"))
