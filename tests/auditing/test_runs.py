@@ -26,7 +26,7 @@ def test_the_folder_holds_what_the_contract_names(tmp_path):
     info = json.loads((tmp_path / "run.json").read_text())
     lines = [json.loads(line) for line in (tmp_path / "records.jsonl").read_text().splitlines()]
     fooled = next(line for line in lines if line["outcome"] == "fooled")
-    assert info["format"] == 3
+    assert info["format"] == 4
     assert info["summary"].keys() >= {"examples", "clean_accuracy", "interval", "mean_queries", "seconds", "warnings"}
     assert fooled["edits"][0].keys() == {"field", "start", "end", "new"}
     assert ROWS[fooled["row"]] == (fooled["text"], fooled["label"])
@@ -167,7 +167,7 @@ def test_a_megabyte_of_words_is_attacked_within_a_bound():
     assert record.queries < 300
 
 
-@pytest.mark.parametrize("name", ["format-1", "format-2"])
+@pytest.mark.parametrize("name", ["format-1", "format-2", "format-3"])
 def test_a_run_of_an_older_format_opens_whole(name):
     folder = RELEASED / name
     run, lines = tw.load_run(folder), (folder / "records.jsonl").read_text().splitlines()
@@ -191,5 +191,5 @@ def test_an_unfinished_run_of_format_two_resumes_and_compares(tmp_path):
     (tmp_path / "records.jsonl").write_text("".join(lines[:3]))
     resumed = tw.audit(keyword_model(), reviews(6), attacks="pwws", out=tmp_path)
     assert resumed.records == tw.load_run(RELEASED / "format-2").records
-    assert json.loads((tmp_path / "run.json").read_text())["format"] == 3
+    assert json.loads((tmp_path / "run.json").read_text())["format"] == 4
     assert tw.compare(RELEASED / "format-2", resumed).runs[1].difference.change == 0

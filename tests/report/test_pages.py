@@ -334,3 +334,13 @@ def test_a_chat_models_page_shows_its_figures_and_keeps_text_as_text(visit, eval
     assert texts(page, ".figures dt + dd") == ["50.0%", "0%", "33.3%"]
     assert texts(page, "#cases .text")[:2] == [f"{markup}0", markup]
     assert page.locator("img").count() == 0
+
+
+def test_a_run_without_text_shows_its_gate_and_is_searched_by_id(visit):
+    rows = [{"ticket": f"<b>T-{row}", "text": f"good film {row}", "label": "positive"} for row in range(5)]
+    run = tw.audit(keyword_model(), rows, attacks="deepwordbug", id_column="ticket", no_text=True, min_accuracy=0.9)
+    page = visit(audit_page(run))
+    assert page.inner_text(".gate").startswith("Gate failed (--min-accuracy 0.9). Accuracy under attack is 0%")
+    page.fill("#search", "t-3")
+    assert page.inner_text("#count") == "1 to 1 of 1"
+    assert "Id <b>T-3" in page.inner_text("#shown")

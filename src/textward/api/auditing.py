@@ -6,23 +6,24 @@ from typing import Any, Literal
 
 from textward.api.aids import MASKED_MODEL, PARAPHRASER, SENTENCE_ENCODER, load_aids
 from textward.api.attack_choice import AttackChoice, Attacks
+from textward.api.audit_rows import edited_field, hidden_phrases, labelled_rows, row_ids, unlabelled_rows
+from textward.api.gating import Gates
 from textward.api.loading import load
 from textward.api.replaying import ReplayRequest
-from textward.api.runs import all_seen, carried_out, model_settings, rows_to_attack
+from textward.api.runs import carried_out, model_settings
 from textward.attacks.limits import LIMITS_VERSION, named_limits
 from textward.attacks.requests import Aid
 from textward.auditing.checks import noise_notice
 from textward.auditing.feasibility import check_feasible
 from textward.auditing.folder import RunFolder
 from textward.auditing.plan import EFFORTS, Plan
-from textward.auditing.records import Population, Run, Settings
+from textward.auditing.privacy import Discretion
+from textward.auditing.records import Run, Settings
 from textward.auditing.runner import Audit
 from textward.data.classes import in_model_classes, named_class
 from textward.data.columns import Column
-from textward.data.dataset import Example
 from textward.data.labels import LabelMap
 from textward.data.reading import Source, read
-from textward.data.sampling import draw_sample
 from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.models.proofs import Certifier
@@ -50,6 +51,12 @@ def audit(
     target: str | int | None = None,
     replay: Run | Source | None = None,
     protect: str | Iterable[str] = (),
+    edit: str | None = None,
+    min_accuracy: float | None = None,
+    baseline: Run | str | os.PathLike[str] | None = None,
+    max_fall: float | None = None,
+    accept: str | Iterable[str] = (),
+    junit: str | os.PathLike[str] | None = None,
     sentence_encoder: str = SENTENCE_ENCODER,
     masked_model: str = MASKED_MODEL,
     paraphraser: str = PARAPHRASER,
@@ -59,6 +66,8 @@ def audit(
     pair_column: Column | None = None,
     label_column: Column | None = None,
     label_map: LabelMap | None = None,
+    id_column: Column | None = None,
+    no_text: bool = False,
     labels: str | Sequence[str] | None = None,
     threshold: Thresholds | None = None,
     max_length: int | None = None,
@@ -73,6 +82,7 @@ def audit(
     The options are those of `textward audit`: by default "standard" limits, "normal" effort and 200 examples.
 
     With `replay`, a run or a file of adversarial texts, nothing is searched for: the model is scored on all of those.
+    A gate (`min_accuracy`, or `baseline` with `max_fall`) raises nothing: its result is `run.summary.passed`.
     """
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
@@ -83,6 +93,7 @@ def audit(
     path = None if out is None else folder_path(out)
     if path:
         RunFolder(path).check_destination()
+    gates = Gates.read(min_accuracy, baseline, max_fall, accept, junit, path)
     reading: dict[str, Any] = {
         "text_column": text_column,
         "pair_column": pair_column,
@@ -95,6 +106,9 @@ def audit(
         return loaded.configured(seed=seed)
 
     if replay is not None:
+        if no_text or id_column is not None:
+            flag = "--no-text" if no_text else "--id-column"
+            raise InputError(f"{flag} cannot be used with --replay, which keeps its source's texts and ids.")
         search = {
             "attacks": several(attacks) or None,
             "limits": limits,
@@ -103,13 +117,14 @@ def audit(
             "max_queries": max_queries,
             "lexicon_fingerprint": None if synonyms is None else load_lexicon(os.fspath(synonyms)).fingerprint,
             "protect": phrases or None,
+            "edit": edit,
             "sentence_encoder": None if sentence_encoder == SENTENCE_ENCODER else sentence_encoder,
             "masked_model": None if masked_model == MASKED_MODEL else masked_model,
             "paraphraser": None if paraphraser == PARAPHRASER else paraphraser,
         }
         search = {name: value for name, value in search.items() if value is not None}
         request = ReplayRequest.read(replay, data, path, search, reading)
-        return carried_out(request.work(load_model(), size, seed, only_class, target), path, progress)
+        return carried_out(request.work(load_model(), size, seed, only_class, target), path, progress, gates)
 
     limits, effort = "standard" if limits is None else limits, "normal" if effort is None else effort
     if not isinstance(effort, str) or effort not in EFFORTS:
@@ -117,17 +132,27 @@ def audit(
     choice = AttackChoice(attacks)
     recipes = choice.recipes
     lexicon = load_lexicon(None if synonyms is None else os.fspath(synonyms))
-    chosen_limits = named_limits(limits, lexicon, max_changed, tuple(phrases))
-    dataset = read(data, **reading)
+    edit = "both" if edit is None else edit
+    chosen_limits = named_limits(limits, lexicon, max_changed, tuple(phrases), edit)
+    names = [*several(text_column), *several([pair_column, label_column, id_column]), *(each.name for each in recipes)]
+    names += [os.fspath(data)] if isinstance(data, str | os.PathLike) else []
+    with Discretion(no_text, tuple(names)).kept():
+        dataset = read(data, **reading, id_column=id_column, labelled=None)
+    edit, unlabelled = edited_field(edit, dataset), dataset[0].label is None
     loaded = load_model()
     is_random = loaded.noise_free() is not loaded
     classifier = loaded if chosen_limits.published else loaded.noise_free()
-    dataset = in_model_classes(dataset, classifier.classes)
     only_class = named_class("--only-class", only_class, classifier.classes, label_map)
     target = named_class("--target", target, classifier.classes, label_map)
-    rows = rows_to_attack(dataset, only_class, target)
-    size = min(size or len(rows), len(rows))
-    sample, population = _sample(rows, classifier, size, seed, by_class=not chosen_limits.published)
+    discretion = Discretion(no_text, (*names, classifier.name, *classifier.classes))
+    with discretion.kept():
+        if unlabelled:
+            rows = unlabelled_rows(dataset, classifier, size, seed, only_class, target)
+        else:
+            dataset = in_model_classes(dataset, classifier.classes)
+            rows = labelled_rows(dataset, classifier, size, seed, only_class, target, not chosen_limits.published)
+        sources_fingerprint = choice.sources_fingerprint(dataset.examples)
+    ids = row_ids(dataset, rows.examples, no_text)
     by_words = [recipe for recipe in recipes if not recipe.sentence_rule]
     single_draw = is_random and chosen_limits.published
     uses_gradient = any(recipe.uses("gradient") for recipe in recipes)
@@ -142,8 +167,10 @@ def audit(
         target=None if target is None else classifier.classes.index(target),
         single_draw=single_draw,
         gradient=classifier.gradient("float32" if single_draw else precision) if uses_gradient else None,
+        unlabelled=unlabelled,
     )
-    check_feasible(plan, sample)
+    with discretion.kept():
+        check_feasible(plan, rows.examples)
     given: dict[Aid, str] = {"similarity": sentence_encoder, "masked_words": masked_model, "paraphrases": paraphraser}
     aids = {aid: str(name) for aid, name in given.items() if plan.consults(aid)}
     settings = Settings(
@@ -151,15 +178,15 @@ def audit(
         precision=precision,
         data=dataset.name,
         data_fingerprint=dataset.fingerprint(),
-        labels=list(dict.fromkeys(str(example.label) for example in dataset)),
-        examples=size,
+        labels=list(dict.fromkeys(example.label for example in dataset if example.label is not None)),
+        examples=rows.asked_for,
         seed=seed,
         attacks=[recipe.name for recipe in recipes],
         limits=chosen_limits.name,
         limits_version=LIMITS_VERSION,
         max_changed=chosen_limits.max_changed,
         max_queries=max_queries,
-        protect=list(chosen_limits.protect),
+        protect=hidden_phrases(phrases, dataset) if no_text and phrases else phrases,
         lexicon=lexicon.name,
         lexicon_fingerprint=lexicon.fingerprint,
         sentence_encoder=aids.get("similarity"),
@@ -170,13 +197,18 @@ def audit(
         target=target,
         sentence_level=[recipe.name for recipe in recipes if recipe.sentence_rule],
         vouched=[recipe.name for recipe in recipes if recipe.vouched],
-        sources_fingerprint=choice.sources_fingerprint(dataset.examples),
+        sources_fingerprint=sources_fingerprint,
+        edit=edit,
+        unlabelled=unlabelled,
+        no_text=no_text,
     )
-    notices = [noise_notice(chosen_limits.published)] if is_random else []
+    notices = [*rows.notices, *([noise_notice(chosen_limits.published)] if is_random else [])]
     # The papers' attacks go beyond the synonyms that fit, so under their limits a certificate would mislead.
     certifier = None if chosen_limits.published else _certifier(loaded)
-    work = Audit(plan, sample, settings, population, load_aids(aids, device), notices, certifier)
-    return carried_out(work, path, progress)
+    work = Audit(
+        plan, rows.examples, settings, rows.population, load_aids(aids, device), notices, certifier, ids, discretion
+    )
+    return carried_out(work, path, progress, gates)
 
 
 def _certifier(classifier: Classifier) -> Certifier | None:
@@ -185,14 +217,3 @@ def _certifier(classifier: Classifier) -> Certifier | None:
     from textward.models.certificates import certifier_of  # auditing a function must not import torch
 
     return certifier_of(classifier)
-
-
-def _sample(
-    rows: Sequence[Example], classifier: Classifier, size: int, seed: int, *, by_class: bool
-) -> tuple[list[Example], Population]:
-    sample = draw_sample(rows, size, seed, by_class=by_class, leave_out=classifier.seen.trained)
-    if not sample.examples:
-        raise all_seen(classifier, len(rows), "this data")
-    class_rows = {str(label): count for label, count in sample.label_rows.items()}
-    left_out = len(rows) - sample.label_rows.total()
-    return sample.examples, Population(class_rows=class_rows, left_out=left_out, weighted=sample.weighted)

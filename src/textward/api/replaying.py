@@ -3,13 +3,14 @@
 import os
 from collections import Counter
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from textward.api.runs import all_seen, model_settings, rows_to_attack
+from textward.api.runs import all_seen, model_settings, refuse_without_text, rows_to_attack
 from textward.auditing.checks import noise_notice
-from textward.auditing.folder import INFO, read_run
+from textward.auditing.folder import INFO, RECORDS, read_run
 from textward.auditing.records import PAPERS_LIMITS, Notice, Population, Run, Settings
 from textward.auditing.replay import Replay, Replayed
 from textward.auditing.replay_sources import Script, from_attempts, from_run
@@ -63,6 +64,7 @@ class ReplayRequest:
         home = replay.folder if isinstance(replay, Run) else path and path.parent
         if out and _same(out, home) and (out / INFO).exists():
             raise InputError(f"--out names {quoted(out, 300)}, which is being replayed. Choose another folder.")
+        _refuse_unreplayable(replay, path)
         if isinstance(replay, Run):
             _refuse_search_options(search, replay.settings)
             return cls(replay, read(data, **reading), (), reading["label_map"])
@@ -114,7 +116,10 @@ class ReplayRequest:
         )
         other_clean = self._other_clean(script, rows, classifier, seed)
         is_random = classifier.noise_free() is not classifier
-        return Replay(classifier, rows, Settings.model_validate(settings), population, other_clean, notices, is_random)
+        ids = {record.row: record.id for record in (run.records if run else ()) if record.id is not None}
+        return Replay(
+            classifier, rows, Settings.model_validate(settings), population, other_clean, notices, is_random, ids
+        )
 
     def _other_clean(self, script: Script, rows: Sequence[Replayed], classifier: Classifier, seed: int) -> list[Fields]:
         """Rows of the data that neither the model nor the file has seen, in place of the originals that are lacking."""
@@ -133,6 +138,19 @@ def _same(one: object, other: Path | None) -> bool:
         return isinstance(one, str | os.PathLike) and other is not None and folder_path(one).samefile(other)
     except (OSError, ValueError):
         return False
+
+
+def _refuse_unreplayable(source: Run | Source, path: Path | None) -> None:
+    if path and path.name == RECORDS:
+        with suppress(InputError):  # records may be replayed without the rest of their run
+            source = read_run(path.parent)
+    if isinstance(source, Run):
+        refuse_without_text(source, "replay")
+        if source.settings.unlabelled:
+            raise InputError(
+                "The replayed run had no labels, and its model's own answers are no truth to score a model by. "
+                "Replay an audit of labelled data."
+            )
 
 
 def _refuse_search_options(given: dict[str, Any], made_with: Settings | None) -> None:

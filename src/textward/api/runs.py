@@ -5,6 +5,7 @@ from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
+from textward.api.gating import Gates
 from textward.auditing.folder import REPORT, RunFolder
 from textward.auditing.records import Run
 from textward.auditing.runner import Work
@@ -33,6 +34,12 @@ def all_seen(classifier: Classifier, rows: int, of: str) -> InputError:
     return InputError(f"{seen} all {rows:,} rows of {of}, so an audit would flatter it. Audit it on other rows.")
 
 
+def refuse_without_text(run: Run, job: str) -> None:
+    if run.settings.no_text:
+        name = f"The run {quoted(run.folder, 300)}" if run.folder else "This run"
+        raise InputError(f"{name} was made with --no-text, so it holds no texts to {job}. Audit without --no-text.")
+
+
 def model_settings(classifier: Classifier) -> dict[str, Any]:
     return {
         "model": classifier.name,
@@ -44,10 +51,16 @@ def model_settings(classifier: Classifier) -> dict[str, Any]:
     }
 
 
-def carried_out(work: Work, path: Path | None, progress: bool | None) -> Run:
+def carried_out(work: Work, path: Path | None, progress: bool | None, gates: Gates) -> Run:
+    gates.check(work)
     held = RunFolder(path).writing() if path else nullcontext()
     with held as folder, audit_progress(len(work), progress) as advance:
         run = work.run(folder, advance)
-        if folder:
-            replace_file(folder.path / REPORT, audit_page(run))
+        try:
+            run = gates.judged(run)
+        finally:  # a run that turns out not to match its baseline still gets its page
+            if folder:
+                folder.write_summary(run.summary)
+                replace_file(folder.path / REPORT, audit_page(run))
+    gates.write_junit(run)
     return run

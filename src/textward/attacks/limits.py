@@ -13,6 +13,7 @@ LIMITS_VERSION = 2
 
 _MAX_CHANGED = {"standard": 0.2, "strict": 0.1, "stock": None, "textdefender": 0.3}
 _TEXTDEFENDER_CANDIDATES = 50
+_FIELDS = {"text": (0,), "pair": (1,), "both": (0, 1)}
 
 
 @dataclass(frozen=True)
@@ -23,6 +24,8 @@ class Limits:
     max_changed: float | None
     protect: tuple[str, ...] = ()
     """Words and phrases that must stay."""
+    fields: tuple[int, ...] = _FIELDS["both"]
+    """Those of a pair that may be edited."""
 
     @property
     def published(self) -> bool:
@@ -50,11 +53,15 @@ class Limits:
 
 
 def named_limits(
-    name: str, lexicon: Lexicon, max_changed: float | None = None, protect: tuple[str, ...] = ()
+    name: str, lexicon: Lexicon, max_changed: float | None = None, protect: tuple[str, ...] = (), edit: str = "both"
 ) -> Limits:
+    if not isinstance(edit, str) or edit not in _FIELDS:
+        raise InputError(f"--edit is one of {listed(_FIELDS)}, not {quoted(edit)}.")
     if name not in _MAX_CHANGED:
         raise InputError(f"Unknown limits {quoted(name)}. Choose from {listed(_MAX_CHANGED)}.")
     if max_changed is not None and not (isinstance(max_changed, int | float) and 0 < max_changed <= 1):
         raise InputError(f"--max-changed is a share above 0 and up to 1, such as 0.2, not {max_changed!r}.")
     rules = SmallChanges(lexicon, strict=name == "strict") if name in ("standard", "strict") else AnyChange(lexicon)
-    return Limits(name, lexicon, rules, _MAX_CHANGED[name] if max_changed is None else max_changed, protect)
+    return Limits(
+        name, lexicon, rules, _MAX_CHANGED[name] if max_changed is None else max_changed, protect, _FIELDS[edit]
+    )

@@ -63,7 +63,7 @@ class Recipe:
 
     def prepare(self, subject: Subject) -> tuple[list[int], Options]:
         """Sets the subject's limits to this recipe's, and gives the positions to edit with their options."""
-        words, limits = len(subject.words), subject.limits
+        words, limits = subject.length, subject.limits
         own_cap = self.published_cap if limits.max_changed is None else None
         subject.most_edits = max(1, own_cap(words)) if own_cap else limits.most_edits(words)
         subject.vouched = self.vouched
@@ -71,6 +71,8 @@ class Recipe:
         return positions, Options(subject, self.sources, self.reserve)
 
     def permits(self, subject: Subject, edits: Edits) -> bool:
+        if any(edit.field not in subject.limits.fields for edit in edits):
+            return False
         return self.sentence_rule(subject, edits) if self.sentence_rule else subject.permits(edits)
 
     def has_few_candidates(self, subject: Subject) -> bool:

@@ -38,9 +38,13 @@ class Subject:
         self.tried: dict[Edits, float] = {(): score}
         """The value of each candidate so far, with its edits sorted. Probes are left out."""
         self.words = split_words(fields)
-        self.most_edits = limits.most_edits(len(self.words))
-        self.seen = [position for position, word in enumerate(self.words) if word.start < visible[word.field]]
-        """The words that the model reads."""
+        open_words = [(position, word) for position, word in enumerate(self.words) if word.field in limits.fields]
+        self.length = len(open_words)
+        """The words of the fields that may be edited, of which the cap is a share."""
+        self.most_edits = limits.most_edits(self.length)
+        self.seen = [position for position, word in open_words if word.start < visible[word.field]]
+        """Those of them that the model reads."""
+        self.truncated = any(word.start >= visible[word.field] for word in self.words)
         protected = phrase_positions(fields, self.words, limits.protect)
         protected |= {p - 1 for p in self.seen if not limits.published and self.words[p].text.lower() in _SPLIT_NOT}
         self.editable = [p for p in self.seen if p not in protected and limits.rules.may_edit(self.words[p])]

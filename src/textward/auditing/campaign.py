@@ -89,7 +89,7 @@ class Campaign:
             alone = ending.success
         kept = (
             int(queries * _KEPT_FOR_SHRINKING)
-            if recipe.shrinks and subject.limits.most_edits(len(subject.words)) > 1
+            if recipe.shrinks and subject.limits.most_edits(subject.length) > 1
             else 0
         )
         stop, found, stage = yield from self._search(recipe, recipe.name, end - kept)

@@ -3,12 +3,19 @@
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from textward.auditing.records import Notice, Population, Record
+from textward.auditing.records import NO_ANSWER, Notice, Population, Record
 from textward.data.leakage import SeenRows, row_hash
 from textward.text.display import joined, listed, quoted
 
 _FEW_EXAMPLES = 10
 _REPAIRED_BY = 0.25  # how much accuracy renaming the classes must gain to be suspicious
+
+UNLABELLED = Notice(
+    code="unlabelled",
+    message="No labels were read, so the model's own predictions on the original texts stand in for them. The figures "
+    "are agreement with those predictions, not accuracy: a model that is always wrong can score 100%. If the data has "
+    "labels, name them with --label-column.",
+)
 
 # A note that trials leave on records: the share of attacked examples that makes it a warning, and its message.
 _NOTED = {
@@ -69,7 +76,9 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
         message = f"The model failed on {len(errors)} of the examples, which count as not correct. First: {errors[0]}"
         yield Notice(code="model_errors", message=message)
     sampled = Counter(record.label for record in records)
-    if rare := [name for name in population.class_rows if sampled[name] < _FEW_EXAMPLES]:
+    if rare := [
+        name for name in population.class_rows or sampled if sampled[name] < _FEW_EXAMPLES and name != NO_ANSWER
+    ]:
         message = f"Fewer than {_FEW_EXAMPLES} examples stand for {listed(rare)}, so little is known about them."
         yield Notice(code="rare_classes", message=message)
     if seen.validated and (chosen := sum(row_hash(record.fields) in seen.validated for record in records)):

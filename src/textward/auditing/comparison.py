@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 
 from textward.auditing.detection import sample_detection
-from textward.auditing.records import ComparedRun, Comparison, Difference, Record, Run
+from textward.auditing.records import ComparedRun, Comparison, Difference, Record, Run, Settings
 from textward.auditing.statistics import independent_weights, paired_difference, record_weights
 from textward.auditing.summary import (
     certified_accuracy,
@@ -31,7 +31,12 @@ _MUST_MATCH = {
     "paraphraser": "paraphrasers",
     "sources_fingerprint": "edit sources",
     "effort": "--effort",
+    "edit": "--edit",
 }
+_OWN_ANSWERS = (
+    "the data has no labels, so each of two models was held to its own answers, and the one that agrees with itself "
+    "more need not be the better. Audit both on labelled data"
+)
 
 
 def compare_runs(runs: Sequence[Run]) -> Comparison:
@@ -41,7 +46,9 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
     names = [str(run.folder) if run.folder else f"run {number}" for number, run in enumerate(runs, 1)]
     first = runs[0]
     for run, name in zip(runs[1:], names[1:], strict=True):
-        if cause := _incomparable(first, run):
+        if cause := incomparable(first, run.settings, [record.row for record in run.records]) or _other_answers(
+            first, run
+        ):
             raise InputError(f"{quoted(names[0], 300)} and {quoted(name, 300)} are not comparable: {cause}.")
     rows = [{record.row for record in run.records} for run in runs]
     shared = set.intersection(*rows)
@@ -62,7 +69,7 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
         own = [record for record in run.records if record.row in shared]
         records = [_relabelled(record, other.label) for record, other in zip(own, baseline, strict=True)]
         paired = range(len(records) if index else 0)
-        originals = [at for at in paired if records[at].has_original]
+        originals = [at for at in paired if records[at].has_original and records[at].has_true_label]
         return ComparedRun(
             run=names[index],
             model=run.settings.model,
@@ -91,12 +98,20 @@ def compare_runs(runs: Sequence[Run]) -> Comparison:
         sentence_level=first.settings.sentence_level,
         vouched=first.settings.vouched,
         replay=first.settings.replay,
+        edit=first.settings.edit,
+        unlabelled=first.settings.unlabelled,
         runs=[compared(index, run) for index, run in enumerate(runs)],
     )
 
 
-def _incomparable(first: Run, other: Run) -> str | None:
-    source, other_source = first.settings.replay, other.settings.replay
+def incomparable(first: Run, other: Settings, rows: Sequence[int]) -> str | None:
+    """Why a run with those settings and rows, which need not have begun, cannot be paired with the first."""
+    if first.settings.unlabelled != other.unlabelled:
+        return "one had true labels and measured accuracy, and one had none and measured agreement"
+    weights = {first.settings.model_fingerprint, other.model_fingerprint}
+    if other.unlabelled and None not in weights and len(weights) > 1:
+        return _OWN_ANSWERS
+    source, other_source = first.settings.replay, other.replay
     if bool(source) != bool(other_source):
         return (
             "one replayed texts made against another model, which is the weaker test, and one was attacked afresh. "
@@ -105,27 +120,38 @@ def _incomparable(first: Run, other: Run) -> str | None:
     if source and other_source and source.fingerprint != other_source.fingerprint:
         return "they replayed different texts"
     for setting, described in ({"attacks": "attacks"} if source else _MUST_MATCH).items():
-        values = getattr(first.settings, setting), getattr(other.settings, setting)
+        values = getattr(first.settings, setting), getattr(other, setting)
         if values[0] != values[1]:
             shown = "" if setting.endswith("fingerprint") else f" ({quoted(values[0])} and {quoted(values[1])})"
             return f"they used different {described}{shown}"
-    labels, other_labels = (list(map(label_key, run.settings.labels)) for run in (first, other))
+    labels, other_labels = (list(map(label_key, settings.labels)) for settings in (first.settings, other))
     for setting in ("only_class", "target"):
-        if _as_in_data(first, setting) != _as_in_data(other, setting):
+        if _as_in_data(first.settings, setting) != _as_in_data(other, setting):
             return f"they used different --{setting.replace('_', '-')}"
     if labels != other_labels and set(labels) == set(other_labels):
         return "they matched the data's labels to different classes"
-    same_rows = [record.row for record in first.records] == [record.row for record in other.records]
-    same_draw = (first.settings.seed, first.settings.examples) == (other.settings.seed, other.settings.examples)
+    same_rows = [record.row for record in first.records] == sorted(rows)
+    same_draw = (first.settings.seed, first.settings.examples) == (other.seed, other.examples)
     if not same_rows and not same_draw:
         return "they hold different examples. Audit both with the same --examples and --seed"
     return None
 
 
-def _as_in_data(run: Run, setting: str) -> object:
+def _other_answers(first: Run, other: Run) -> str | None:
+    """Agreement can be paired only where both models were held to the same answers."""
+    answers = {record.row: label_key(record.label) for record in first.records if record.prediction is not None}
+    differ = any(
+        answers.get(record.row) not in (None, label_key(record.label))
+        for record in other.records
+        if record.prediction is not None
+    )
+    return _OWN_ANSWERS if first.settings.unlabelled and differ else None
+
+
+def _as_in_data(settings: Settings, setting: str) -> object:
     """Models may name their classes differently, so a class is known by its place among the data's labels."""
-    name = getattr(run.settings, setting)
-    return run.settings.labels.index(name) if name in run.settings.labels else name and label_key(name)
+    name = getattr(settings, setting)
+    return settings.labels.index(name) if name in settings.labels else name and label_key(name)
 
 
 def _relabelled(record: Record, label: str) -> Record:

@@ -85,4 +85,4 @@ class Driver:
         if any(len(subject.words[position].text) > LONGEST_WORD for position in subject.editable):
             return False
         random = self._oracle.noise or verifier.saw_noise
-        return not (plan.tolerance or random or verifier.saw_tie or len(subject.seen) < len(subject.words))
+        return not (plan.tolerance or random or verifier.saw_tie or subject.truncated)

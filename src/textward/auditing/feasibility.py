@@ -34,7 +34,7 @@ def _check_exhaustive(plan: Plan, example: Example) -> None:
     if count_texts(subject, positions, options, most) > most:
         one_word = "--max-changed 0.00001 allows one word only; or use" if subject.most_edits > 1 else "Use"
         raise InputError(
-            f"Too many texts for exhaustive: changing up to {subject.most_edits:,} of the {len(subject.words):,} words "
+            f"Too many texts for exhaustive: changing up to {subject.most_edits:,} of the {subject.length:,} words "
             f"of row {example.row} makes over {most:,}. {one_word} shorter texts, or give --max-queries to try the "
             "first so many, which proves nothing."
         )

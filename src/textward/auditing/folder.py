@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Self, TypeVar
 
 from pydantic import BaseModel
 
-from textward.auditing.records import RUN_FORMAT, Record, Run, RunInfo
+from textward.auditing.records import RUN_FORMAT, Record, Run, RunInfo, Summary
 from textward.errors import InputError
 from textward.storage import LOCK, held_alone, read_versioned, refuse_unwritable, replace_file, writing_to
 from textward.text.display import joined, listed, quoted
@@ -33,6 +33,8 @@ _DESCRIBED = {
     "judge_fingerprint": "the judge",
     "guard": "the guard",
     "replay": "what is replayed",
+    "no_text": "--no-text",
+    "unlabelled": "whether there are labels",
 }
 _KINDS = {"audit": "an audit of a classifier", "llm": "a chat model's run, for `textward llm`"}
 
@@ -127,6 +129,9 @@ class Folder(Generic[Info, Line]):
 
 class RunFolder(Folder[RunInfo, Record]):
     kind, format, shapes = "audit", RUN_FORMAT, (RunInfo, Record)
+
+    def write_summary(self, summary: Summary) -> None:
+        self.write_info(self._info().model_copy(update={"summary": summary}))
 
 
 def read_run(folder: Path) -> Run:

@@ -55,6 +55,7 @@ class Plan:
     """Whether a guarded model can be asked without its detector."""
     tolerance: float = 0.0
     """Of the screening engine."""
+    unlabelled: bool = False
 
     @property
     def may_glance(self) -> bool:

@@ -9,8 +9,8 @@ from pydantic import BaseModel, ConfigDict
 
 from textward.text.edits import Edit, Fields
 
-RUN_FORMAT = 3
-"""Formats 1 and 2 lack some of the fields that have defaults here."""
+RUN_FORMAT = 4
+"""Earlier formats lack some of the fields that have defaults here."""
 
 Outcome = Literal["fooled", "survived", "misclassified", "error"]
 Stop = Literal[
@@ -19,7 +19,10 @@ Stop = Literal[
 ]  # fmt: skip
 Evaluation = Literal["direct", "adaptive", "replayed"]
 Interval = tuple[float, float]
+Verdict = Literal["passed", "failed", "inconclusive"]
 PAPERS_LIMITS = ("stock", "textdefender")
+NO_ANSWER = "(no answer)"
+"""The label of an unlabelled text on which the model failed."""
 
 
 class Frozen(BaseModel):
@@ -46,6 +49,8 @@ class Record(Frozen):
 
     row: int
     """Position among the data's rows, from 0."""
+    id: str | None = None
+    """From --id-column."""
     text: str
     text_pair: str | None = None
     label: str
@@ -93,6 +98,16 @@ class Record(Frozen):
     def has_original(self) -> bool:
         """A replayed file may give only the adversarial text, which then also stands in `text`."""
         return "no_original" not in self.notes
+
+    @property
+    def has_text(self) -> bool:
+        """Under --no-text, `text` and each edit's `new` are empty, and the other texts are None."""
+        return "no_text" not in self.notes
+
+    @property
+    def has_true_label(self) -> bool:
+        """In unlabelled data, `label` is the model's own answer on the original."""
+        return "unlabelled" not in self.notes
 
     @property
     def original_id(self) -> int:
@@ -168,8 +183,30 @@ class Successes(Frozen):
     detection: Detection | None = None
 
 
+class Gate(Frozen):
+    """Whether the whole 95% interval of a figure reaches a limit."""
+
+    name: Literal["min_accuracy", "max_fall"]
+    limit: float
+    verdict: Verdict
+    value: float
+    """The accuracy under attack, or its change since the baseline."""
+    interval: Interval
+    examples: int
+    doubts: list[str] = []
+    """What stands in the way of a verdict, beside the interval's width."""
+    accepted: list[str] = []
+    """Doubts that apply, and that --accept set aside."""
+    baseline: str | None = None
+
+
 class Summary(Figures):
     evaluation: Evaluation = "direct"
+    measure: Literal["accuracy", "agreement"] = "accuracy"
+    """Without labels, every "accuracy" is agreement with the model's own answers on the originals."""
+    passed: bool | None = None
+    """Whether every gate passed; None without gates."""
+    gates: list[Gate] = []
     seconds: float
     """Time spent attacking, without loading."""
     classes: dict[str, Figures]
@@ -243,6 +280,10 @@ class Settings(Frozen):
     guard: str | None = None
     replay: ReplaySource | None = None
     """If given, the attacks and limits above are those that made its texts."""
+    edit: str = "both"
+    """Which text of a pair may change."""
+    unlabelled: bool = False
+    no_text: bool = False
 
     @property
     def evaluation(self) -> Evaluation:
@@ -341,4 +382,6 @@ class Comparison(Frozen):
     sentence_level: list[str] = []
     vouched: list[str] = []
     replay: ReplaySource | None = None
+    edit: str = "both"
+    unlabelled: bool = False
     runs: list[ComparedRun]

@@ -1,7 +1,7 @@
 """Scoring a model on texts that were made against another. Nothing is searched for."""
 
-from collections.abc import Container, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from collections.abc import Container, Iterable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
 from textward.attacks.goal import Goal
@@ -50,9 +50,10 @@ class Replay(Work):
     """Stand in for missing originals in a detector's false alarms."""
     notices: Sequence[Notice] = ()
     known_random: bool = False
+    ids: Mapping[int, str] = field(default_factory=dict)
 
-    def __len__(self) -> int:
-        return len(self.rows)
+    def row_numbers(self) -> list[int]:
+        return [row.example.row for row in self.rows]
 
     def _start(self, earlier: Engine | None, done: Container[int]) -> tuple[Engine, Iterator[Record]]:
         return Engine(name="direct"), self._records([row for row in self.rows if row.example.row not in done])

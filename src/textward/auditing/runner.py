@@ -3,7 +3,7 @@
 import time
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Container, Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from importlib.metadata import version
 from platform import python_version
 from typing import Any
@@ -15,6 +15,7 @@ from textward.auditing.certification import is_certified
 from textward.auditing.checks import self_checks
 from textward.auditing.folder import RunFolder
 from textward.auditing.plan import Plan
+from textward.auditing.privacy import Discretion, without_text
 from textward.auditing.records import RUN_FORMAT, Engine, Notice, Population, Record, Run, RunInfo, Settings, Summary
 from textward.auditing.scheduler import Service, run_in_lockstep
 from textward.auditing.stages import stage_figures
@@ -38,6 +39,9 @@ class Work(ABC):
     classifier: Classifier
     settings: Settings
     population: Population
+    ids: Mapping[int, str]
+    """By row, if the data has any."""
+    discretion = Discretion()
 
     @abstractmethod
     def _start(self, earlier: Engine | None, done: Container[int]) -> tuple[Engine, Iterator[Record]]:
@@ -47,7 +51,19 @@ class Work(ABC):
     def _summary(self, records: list[Record], seconds: float, warnings: list[Notice]) -> Summary: ...
 
     @abstractmethod
-    def __len__(self) -> int: ...
+    def row_numbers(self) -> list[int]: ...
+
+    def __len__(self) -> int:
+        return len(self.row_numbers())
+
+    def _with_originals(self, records: list[Record]) -> list[Record]:
+        """For checks that need the texts which --no-text keeps out of records."""
+        return records
+
+    def _as_kept(self, record: Record) -> Record:
+        if record.id != self.ids.get(record.row):
+            record = record.model_copy(update={"id": self.ids.get(record.row)})
+        return without_text(record) if self.settings.no_text else record
 
     def _completed(self, records: list[Record]) -> list[Record]:
         """With what is added to all of them at the end, those of an earlier session included."""
@@ -55,14 +71,20 @@ class Work(ABC):
 
     def run(self, folder: RunFolder | None, report_progress: Callable[[Record], None]) -> Run:
         earlier, records = folder.earlier(self.settings) if folder else (None, [])
-        if folder and self.settings.model_fingerprint is None and not _answers_as_before(self.classifier, records):
-            raise folder.refusal("the model's answers")
+        rows = set(self.row_numbers())  # without labels, a class's rows depend on which the model answered
+        records = [record for record in records if record.row in rows]
+        if folder and self.settings.model_fingerprint is None:
+            with self.discretion.kept():
+                unchanged = _answers_as_before(self.classifier, self._with_originals(records))
+            if not unchanged:
+                raise folder.refusal("the model's answers")
         for record in records:
             report_progress(record)
-        if earlier and len(records) == len(self):
+        if earlier and len(records) == len(rows):
             return self._finish(earlier, records, folder)
 
-        engine, fresh = self._start(earlier.engine if earlier else None, {record.row for record in records})
+        with self.discretion.kept():
+            engine, fresh = self._start(earlier.engine if earlier else None, {record.row for record in records})
         info = RunInfo(
             versions=library_versions(),
             settings=self.settings,
@@ -74,7 +96,7 @@ class Work(ABC):
             folder.write_info(info)
             folder.write_records(records)
         saved, origin = info.seconds, time.perf_counter() - info.seconds
-        for record in fresh:
+        for record in map(self._as_kept, self.discretion.each(fresh)):
             records.append(record)
             report_progress(record)
             info = info.model_copy(update={"seconds": time.perf_counter() - origin})
@@ -91,8 +113,10 @@ class Work(ABC):
         records.sort(key=lambda record: record.row)
         if any("random_model" in record.notes for record in records):  # on other texts it may have gone unnoticed
             records = [r.model_copy(update={"stopped": "exhausted"}) if r.stopped == "proven" else r for r in records]
-        records = self._completed(records)
+        with self.discretion.kept():
+            records = self._completed(self._with_originals(records))
         summary = self._summary(records, info.seconds, [*self_checks(records, self.population, self.classifier.seen)])
+        records = list(map(self._as_kept, records))
         if folder:
             folder.write_records(records)
             folder.write_info(info.model_copy(update={"format": RUN_FORMAT, "summary": summary}))
@@ -116,12 +140,20 @@ class Audit(Work):
     aids: Mapping[Aid, Callable[[Sequence[Any]], Any]]
     notices: Sequence[Notice] = ()
     certifier: Certifier | None = None
+    ids: Mapping[int, str] = field(default_factory=dict)
+    discretion: Discretion = field(default_factory=Discretion)
 
     def __post_init__(self) -> None:
         self.classifier = self.plan.classifier
 
-    def __len__(self) -> int:
-        return len(self.examples)
+    def row_numbers(self) -> list[int]:
+        return [example.row for example in self.examples]
+
+    def _with_originals(self, records: list[Record]) -> list[Record]:
+        if not self.settings.no_text:
+            return records
+        texts = {row: {"text": text, "text_pair": pair} for row, text, pair, _ in self.examples}
+        return [record.model_copy(update=texts[record.row]) for record in records]
 
     def _start(self, earlier: Engine | None, done: Container[int]) -> tuple[Engine, Iterator[Record]]:
         classifier = self.classifier

@@ -4,7 +4,17 @@ from collections import Counter, defaultdict
 from collections.abc import Sequence
 
 from textward.auditing.detection import sample_detection
-from textward.auditing.records import Evaluation, Figures, Notice, Population, Record, StageFigures, Successes, Summary
+from textward.auditing.records import (
+    NO_ANSWER,
+    Evaluation,
+    Figures,
+    Notice,
+    Population,
+    Record,
+    StageFigures,
+    Successes,
+    Summary,
+)
 from textward.auditing.statistics import independent_weights, record_weights, weighted_mean, wilson_interval
 
 _MOST_ATTACKS = 50  # a file's column of attacks may hold anything
@@ -36,6 +46,7 @@ def summarise(
         certified_accuracy=certified_accuracy(records, weights),
         warnings=warnings,
         evaluation=evaluation,
+        measure="accuracy" if all(record.has_true_label for record in records) else "agreement",
         detection=sample_detection(records, weights, other_clean),
         fooled_unflagged=fooled_unflagged(records, weights),
         replayed_successes=replayed_successes(records, weights, other_clean) if replayed else None,
@@ -105,7 +116,8 @@ def overall_figures(records: Sequence[Record], population: Population) -> Figure
 def class_figures(records: Sequence[Record]) -> dict[str, Figures]:
     by_class = defaultdict(list)
     for record in records:
-        by_class[record.label].append(record)
+        if record.has_true_label or record.label != NO_ANSWER:
+            by_class[record.label].append(record)
     return {name: _figures(by_class[name], [1.0] * len(by_class[name])) for name in sorted(by_class)}
 
 
@@ -117,7 +129,7 @@ def _attacked(records: Sequence[Record]) -> list[int]:
 def _figures(records: Sequence[Record], weights: Sequence[float]) -> Figures:
     """An error counts against accuracy, and is neither a success nor a failure of the attack."""
     attacked = _attacked(records)
-    originals = [index for index, record in enumerate(records) if record.has_original]
+    originals = [index for index, record in enumerate(records) if record.has_original and record.has_true_label]
     right = [records[index].prediction == records[index].label for index in originals]
     attacked_weights = [weights[index] for index in attacked]
     under_attack = weighted_mean([record.outcome == "survived" for record in records], weights)

@@ -12,7 +12,7 @@ from textward.auditing.campaign import Campaign
 from textward.auditing.noise import draws_and_confirmations, settled, spread
 from textward.auditing.oracle import Jobs, Oracle
 from textward.auditing.plan import Plan
-from textward.auditing.records import Outcome, Record, Stop, word_edits
+from textward.auditing.records import NO_ANSWER, Outcome, Record, Stop, word_edits
 from textward.auditing.verifier import FoundNoise
 from textward.data.dataset import Example
 from textward.models.scores import Scores
@@ -24,20 +24,22 @@ _SPARE = 10  # a check may take one query in this many
 
 class Trial:
     def __init__(self, plan: Plan, example: Example) -> None:
-        """`example.label` is one of the classifier's classes."""
+        """`example.label` is one of the classifier's classes, or None to take the model's own answer."""
         self._plan = plan
         self._example = example
-        label = plan.classifier.classes.index(str(example.label))
+        self._takes_answer = example.label is None
+        label = 0 if example.label is None else plan.classifier.classes.index(example.label)
         self._goal = Goal(plan.classifier.rule, label, plan.limits.published, plan.target)
         self._budget = plan.budget(sum(map(len, example.fields)))
         self._oracle = Oracle(example.fields, self._goal, self._budget)
-        self._notes: set[str] = set()
+        self._notes: set[str] = {"unlabelled"} if plan.unlabelled else set()
         self._found: dict[str, Any] = {"prediction": None}
         self._draws_to_check = 1
 
     def run(self) -> Jobs[Record]:
         oracle = self._oracle
         clean = yield from oracle.ask("decide", [()])
+        self._take_answer(clean)
         coarse = clean.coarse
         if not (self._plan.classifier.steady or self._plan.limits.published or clean.errors):
             self._draws_to_check = min(_CHECKS_IF_COARSE if coarse else _CHECKS, self._budget // _SPARE)
@@ -57,6 +59,7 @@ class Trial:
             self._notes.add("random_model")
             if oracle.left > 1:
                 clean = yield from self._usual_answer()
+                self._take_answer(clean)
         if clean.errors:
             return self._record("error", "error")
         self._found = clean_answer(plan.classifier, self._example.fields, clean)
@@ -64,7 +67,7 @@ class Trial:
             return self._record("misclassified", "misclassified")
         subject = self._subject(clean, coarse)
         self._take_notes(subject, clean)
-        budget = min(self._budget, plan.limits.most_queries(len(subject.words)) or self._budget)
+        budget = min(self._budget, plan.limits.most_queries(subject.length) or self._budget)
         campaign = Campaign(plan, oracle, subject, budget, has_scores=clean.kind != "labels")
         yield from campaign.run()
         self._notes |= campaign.notes
@@ -76,6 +79,12 @@ class Trial:
         self._found |= {"attack": campaign.attack, "stage": campaign.stage}
         self._found |= adversarial_answer(plan.classifier, self._example.fields, success.edits, success.scores)
         return self._record("fooled", "fooled")
+
+    def _take_answer(self, clean: Scores) -> None:
+        if self._takes_answer and not clean.errors:
+            label = self._decision(clean)
+            self._example = self._example._replace(label=label)
+            self._goal = self._oracle.goal = replace(self._goal, label=self._plan.classifier.classes.index(label))
 
     def _usual_answer(self) -> Jobs[Scores]:
         oracle = self._oracle
@@ -101,7 +110,7 @@ class Trial:
         # A margin has no plateau, unless the model gives nothing but probabilities.
         sure = self._goal.published and np.float32(clean.probabilities()[0, self._goal.label]) == 1
         checks = {
-            "truncated_texts": len(subject.seen) < len(subject.words),
+            "truncated_texts": subject.truncated,
             "few_candidates": all(recipe.has_few_candidates(subject) for recipe in self._plan.recipes),
             "saturated_scores": clean.kind != "labels" and (sure or subject.coarse),
             "labels_only": clean.kind == "labels",
@@ -109,8 +118,9 @@ class Trial:
         self._notes |= {code for code, applies in checks.items() if applies}
 
     def _record(self, outcome: Outcome, stopped: Stop) -> Record:
+        example = self._example
         return Record(
-            **self._example._asdict(),
+            **example._replace(label=NO_ANSWER if example.label is None else example.label)._asdict(),
             **self._found,
             outcome=outcome,
             stopped=stopped,

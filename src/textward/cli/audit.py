@@ -1,14 +1,17 @@
+import sys
 from typing import Annotated
 
-from typer import Option
+from typer import Exit, Option
 
 import textward
 from textward.api.aids import MASKED_MODEL, PARAPHRASER, SENTENCE_ENCODER
 from textward.cli import options
 from textward.cli.output import show, working
+from textward.report.gates import gate_message
 from textward.report.terminal import audit_summary
 
 _AIDS = "Models that some attacks consult"
+_GATES = "Gating a CI job"
 
 
 def audit(
@@ -40,6 +43,27 @@ def audit(
         Option(metavar="RUN|FILE", help="Don't search: score texts made against another model. The weaker test."),
     ] = None,
     protect: Annotated[list[str] | None, Option(metavar="PHRASE", help="Never edit this. May be repeated.")] = None,
+    edit: Annotated[
+        str | None, Option(metavar="text|pair|both", help="Which text of a pair may change. Default: both.")
+    ] = None,
+    min_accuracy: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Exit 1 unless the whole 95% interval reaches this.", rich_help_panel=_GATES),
+    ] = None,
+    baseline: Annotated[
+        str | None, Option(metavar="RUN", help="An earlier run, for --max-fall.", rich_help_panel=_GATES)
+    ] = None,
+    max_fall: Annotated[
+        float | None,
+        Option(metavar="SHARE", help="Exit 1 unless any fall is shown to be within this.", rich_help_panel=_GATES),
+    ] = None,
+    accept: Annotated[
+        list[str] | None,
+        Option(metavar="DOUBT", help="Gate in spite of this, such as replayed. Repeatable.", rich_help_panel=_GATES),
+    ] = None,
+    junit: Annotated[
+        str | None, Option(metavar="FILE", help="Write the gates as JUnit XML.", rich_help_panel=_GATES)
+    ] = None,
     sentence_encoder: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = SENTENCE_ENCODER,
     masked_model: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = MASKED_MODEL,
     paraphraser: Annotated[str, Option(help="Hub name or folder.", rich_help_panel=_AIDS)] = PARAPHRASER,
@@ -51,6 +75,10 @@ def audit(
     pair_column: options.PairColumn = None,
     label_column: options.LabelColumn = None,
     label_map: options.LabelMap = None,
+    id_column: options.IdColumn = None,
+    no_text: Annotated[
+        bool, Option("--no-text", help="Keep the data's texts out of the run, its report and all messages.")
+    ] = False,
     labels: options.Labels = None,
     threshold: options.Threshold = None,
     max_length: options.MaxLength = None,
@@ -63,3 +91,7 @@ def audit(
     with working():
         run = textward.audit(**keywords, attacks=attack or (), progress=True)
     show(run.summary.model_dump(), audit_summary(run), as_json)
+    if as_json:
+        sys.stderr.writelines(f"{gate_message(run, gate)}\n" for gate in run.summary.gates)
+    if run.summary.passed is False:
+        raise Exit(1)

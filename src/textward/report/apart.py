@@ -42,5 +42,7 @@ def _result(run: Run, name: str, figures: Figures) -> Apart:
         + (f", of which {survivors:,} survived the word-level attacks." if fooled else ".")
     )
     # What the word-level attacks missed comes first, as it shows nowhere else.
-    chosen = sorted(in_turns(fooled), key=lambda record: record.outcome != "survived")[:_SHOWN]
+    chosen = sorted(
+        in_turns([each for each in fooled if each.has_text]), key=lambda record: record.outcome != "survived"
+    )[:_SHOWN]
     return Apart(name, figures, note, len(fooled), [Success(each, excerpts(each, each.apart[name])) for each in chosen])

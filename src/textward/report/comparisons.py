@@ -2,15 +2,17 @@
 
 from textward.auditing.records import ComparedRun, Comparison, Difference
 from textward.report.evaluation import REPLAY_IS_WEAKER, how_attacked, score, source_phrase
-from textward.report.limits import FOR_PAPERS, UNCHECKED, own_kind, uncapped
+from textward.report.limits import FOR_PAPERS, UNCHECKED, edited_text, own_kind, uncapped
 from textward.report.names import class_name, series
-from textward.report.wording import SURVIVAL, counted, percent, points
+from textward.report.wording import SURVIVAL, counted, measure, percent, points
 
 DETECTION_HEADERS = ("False alarms", "Recall", "F1", "AUROC", "Fooled and unflagged")
 
 
 def comparison_caveats(comparison: Comparison) -> list[str]:
     sentences = _evaluations(comparison)
+    if comparison.unlabelled:
+        sentences.append("The data has no labels: these are agreement with the same predictions, not accuracy.")
     if len(classes := {name for run in comparison.runs for name in run.classes}) == 1:
         sentences.append(f"All figures are for the class {class_name(classes.pop())} alone.")
     if comparison.unpaired:
@@ -19,11 +21,12 @@ def comparison_caveats(comparison: Comparison) -> list[str]:
         sentences.append(f"The comparison sets aside {aside} that one of the models was {seen} on.")
     if comparison.target is not None:
         sentences.append(f"Only the answer {class_name(comparison.target)} counts as fooled.")
-    sentences += _limits(comparison)
+    sentences += _limits(comparison) + edited_text(comparison.edit)
     sentences += _unequal_stages(comparison.runs)
     held_out = [run.held_out.accuracy_under_attack for run in comparison.runs if run.held_out]
     if len(held_out) == len(comparison.runs):
-        sentences.append(f"Under the held-out synonyms alone, accuracy is {', then '.join(map(percent, held_out))}.")
+        shares = ", then ".join(map(percent, held_out))
+        sentences.append(f"Under the held-out synonyms alone, {measure(comparison).lower()} is {shares}.")
     if any(run.figures.errors for run in comparison.runs):
         sentences.append("Errors count as not correct.")
     return sentences if comparison.replay else [*sentences, SURVIVAL]
@@ -79,6 +82,8 @@ def verdict(compared: ComparedRun) -> str:
     if compared.difference is None:
         return "This is the baseline that the other runs are compared with."
     figure = "Accuracy on replayed texts" if compared.evaluation == "replayed" else "Accuracy under attack"
+    if any(notice.code == "unlabelled" for notice in compared.warnings):
+        figure = "Agreement under attack"
     return paired_change(figure, compared.difference)
 
 

@@ -69,16 +69,17 @@ def _example(record: Record, label: int) -> dict[str, object]:
     answer = record.adversarial_prediction if edited else record.prediction
     shown = record.adversarial_shown if record.adversarial_text is not None else record.shown
     flags = {"original flagged": record.flagged, "flagged": record.adversarial_flagged}
-    guard = {
+    extras = {
+        "id": record.id and short_name(record.id),
         "flags": [name for name, flagged in flags.items() if flagged],
         "shown": shown and short_name(" | ".join(shown), WHOLE_TEXT),
     }
-    return {name: value for name, value in guard.items() if value} | {
+    return {name: value for name, value in extras.items() if value} | {
         "row": record.row,
         "outcome": record.outcome,
         "label": label,
         "answer": None if answer is None else short_name(answer),
-        "fields": excerpts(record, record.edits),
+        "fields": excerpts(record, record.edits) if record.has_text else [],
         "detail": _detail(record),
     }
 

@@ -29,10 +29,17 @@ def allowed_edits(settings: Settings) -> list[str]:
     if settings.replay and settings.replay.kind == "file":
         return [UNCHECKED]
     if only_sentences(settings):
-        return [uncapped(settings.sentence_level)]
+        return [uncapped(settings.sentence_level), *edited_text(settings.edit)]
     vouched = [name for name in by_words(settings) if name in settings.vouched]
-    sentences = [_word_limits(settings, name_kinds=vouched != by_words(settings))]
+    sentences = [_word_limits(settings, name_kinds=vouched != by_words(settings)), *edited_text(settings.edit)]
     return [*sentences, own_kind(vouched)] if vouched else sentences
+
+
+def edited_text(edit: str) -> list[str]:
+    if edit == "both":
+        return []
+    which = "first" if edit == "text" else "second"
+    return [f"Only the {which} text of each pair may change, and any cap is a share of its words. The model sees both."]
 
 
 def uncapped(attacks: Sequence[str]) -> str:

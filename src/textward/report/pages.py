@@ -11,7 +11,7 @@ from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
 from textward.auditing.records import Comparison, Run
-from textward.report import comparisons, evaluation, limits, tallies, wording
+from textward.report import comparisons, evaluation, gates, limits, tallies, wording
 from textward.report.apart import apart_results
 from textward.report.chart import curve
 from textward.report.examples import embedded_examples
@@ -28,12 +28,15 @@ def audit_page(run: Run) -> str:
     # A sentence-level edit is a span of any length, so it can't be counted or tallied as a word.
     only_sentences = limits.only_sentences(run.settings)
     steps = [] if only_sentences or run.settings.replay else tallies.accuracy_by_edits(run)
+    with_words = not (only_sentences or run.settings.no_text)
     return render(
         "audit.html",
         script=_asset("examples.js"),
         run=run,
         outcomes=Counter(record.outcome for record in run.records),
         only_sentences=only_sentences,
+        with_words=with_words,
+        measure=wording.measure(run.settings),
         attacked=wording.attacked(run.settings.replay),
         survivors=survivor_notes(run),
         curve=curve(steps) if steps else None,
@@ -43,7 +46,7 @@ def audit_page(run: Run) -> str:
         ),
         turns=turns(run),
         apart=apart_results(run),
-        words=[] if only_sentences else tallies.exploited_words(run.records),
+        words=tallies.exploited_words(run.records) if with_words else [],
         examples=embedded_examples(run.records),
         whole_text=WHOLE_TEXT,
     )
@@ -102,7 +105,7 @@ def _environment() -> Environment:
         lstrip_blocks=True,
     )
     environment.globals.update(
-        wording=wording, limits=limits, comparisons=comparisons, evaluation=evaluation, change=change
+        wording=wording, limits=limits, comparisons=comparisons, evaluation=evaluation, gates=gates, change=change
     )
     environment.filters.update(
         percent=wording.percent,

@@ -1,5 +1,6 @@
 """Progress bars with the running figures, on standard error."""
 
+import sys
 import time
 from collections import Counter
 from collections.abc import Callable, Iterator
@@ -74,7 +75,8 @@ def duration(seconds: float) -> str:
 @contextmanager
 def _bar(title: str, show: bool | None) -> Iterator[Callable[..., None]]:
     """By default it shows only where someone is watching. In a log it is a line for every tenth of the work."""
-    console = Console(stderr=True, highlight=False, markup=False)
+    # The stream is fixed now, as --no-text sends standard error nowhere while the model runs.
+    console = Console(file=sys.stderr, stderr=True, highlight=False, markup=False)
     watched = console.is_terminal or console.is_jupyter
     columns = (
         TextColumn(title.replace("{", "{{").replace("}", "}}"), markup=False),

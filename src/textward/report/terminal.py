@@ -14,6 +14,7 @@ from textward.models.classifier import Prediction
 from textward.report import evaluation, wording
 from textward.report.apart import apart_results
 from textward.report.comparisons import DETECTION_HEADERS, comparison_caveats, detection_cells, verdict
+from textward.report.gates import gate_message
 from textward.report.limits import allowed_edits
 from textward.report.names import short_name
 from textward.report.stages import Turn, turns
@@ -42,7 +43,11 @@ def audit_summary(run: Run) -> RenderableType:
         [line(note) for note in survivor_notes(run)],
     ]
     spaced = [part for block in blocks if block for part in (*block, line(""))]
-    return Group(*spaced, *warning_lines(run.summary.warnings), line(where))
+    gates = [
+        line(gate_message(run, gate), "bold green" if gate.verdict == "passed" else "bold red")
+        for gate in run.summary.gates
+    ]
+    return Group(*spaced, *warning_lines(run.summary.warnings), line(where), *gates)
 
 
 def comparison_summary(comparison: Comparison) -> RenderableType:
@@ -121,7 +126,8 @@ def _detection(run: Run) -> list[RenderableType]:
 def _stages(run: Run) -> list[RenderableType]:
     """A single attack's row would only repeat the headline."""
     rows = [(turn.name, *_turn(turn)) for turn in turns(run)]
-    return [table(("In turn", "Attacked", "Fooled", "Accuracy after", "Mean queries"), rows)] if len(rows) > 1 else []
+    after = f"{wording.measure(run.settings)} after"
+    return [table(("In turn", "Attacked", "Fooled", after, "Mean queries"), rows)] if len(rows) > 1 else []
 
 
 def _turn(turn: Turn) -> tuple[str, ...]:

@@ -39,6 +39,11 @@ def attacked(replay: ReplaySource | None) -> str:
     return "on replayed texts" if replay else "under attack"
 
 
+def measure(run: Settings | Comparison) -> str:
+    """What the main figure is."""
+    return "Agreement" if run.unlabelled else "Accuracy"
+
+
 def finding(run: Run) -> str:
     """The result in one sentence, which still holds when it is quoted alone."""
     result = _result(run)
@@ -63,6 +68,11 @@ def _result(run: Run) -> str:
         attack = "sentence-level attack" if only_sentences(run.settings) else "word-level attack"
     if run.settings.guard:
         attack = f"{run.summary.evaluation} {attack}"
+    if run.settings.unlabelled:
+        return (
+            f"With no labels, the model keeps {percent(attacked)} of its own predictions under {attack}: "
+            "that is agreement, not accuracy."
+        )
     if not any(record.outcome == "fooled" for record in run.records):
         return (
             f"No {attack} succeeded: accuracy is {percent(clean)} on clean text and {percent(attacked)} under attack."
@@ -87,7 +97,7 @@ def particulars(run: Run) -> list[str]:
     if summary.interval:
         low, high = map(percent, summary.interval)
         sentences.append(
-            f"Judging by {counted(summary.examples, 'example')}, the true accuracy {under} "
+            f"Judging by {counted(summary.examples, 'example')}, the true {measure(run.settings).lower()} {under} "
             f"is likely between {low} and {high} (95% interval)."
         )
     if (name := weakest_class(summary)) is not None:
@@ -111,22 +121,25 @@ def certificate(run: Run) -> list[str]:
     """The certified accuracy and all that it covers, if there is one."""
     if (share := run.summary.certified_accuracy) is None:
         return []
-    return [f"Certified accuracy is {percent(share)}: {_certified(run.settings.target)}"]
+    return [_certified(percent(share), run.settings)]
 
 
 def compared_certificates(comparison: Comparison) -> list[str]:
     shares = [run.certified_accuracy for run in comparison.runs]
     if all(share is None for share in shares):
         return []
-    return [f"Certified accuracy is {', then '.join(map(percent, shares))}: {_certified(comparison.target)}"]
+    return [_certified(", then ".join(map(percent, shares)), comparison)]
 
 
-def _certified(target: str | None) -> str:
+def _certified(shares: str, run: Settings | Comparison) -> str:
+    target, figure = run.target, measure(run).lower()
+    how = "comes" if run.unlabelled else "is classified rightly"
     harm = "change the answer" if target is None else f"make the answer {class_name(target)}"
     return (
-        "that share is classified rightly with a proof that no combination of this audit's synonym swaps, in any "
+        f"Certified {figure} is {shares}: "
+        f"that share {how} with a proof that no combination of this audit's synonym swaps, in any "
         f"number of words, can {harm}; it says nothing of typing errors, look-alikes or other edits, so it can "
-        "exceed accuracy under attack."
+        f"exceed {figure} under attack."
     )
 
 

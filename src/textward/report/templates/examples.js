@@ -27,7 +27,7 @@ function element(tag, className, ...children) {
 function searchable(example) {
   const version = (pieces, side) => pieces.map((piece) => (typeof piece === "string" ? piece : (piece[side] ?? "…")));
   const texts = example.fields.flatMap((pieces) => ["old", "new"].map((side) => version(pieces, side).join("")));
-  return texts.map(folded).join("\n");
+  return [...texts, example.id ?? ""].map(folded).join("\n");
 }
 
 function marked(piece) {
@@ -56,6 +56,7 @@ function entry(example) {
     const says = example.outcome === "fooled" ? "Model now says " : "Model says ";
     facts.append(element("span", "", says, element("bdi", "", example.answer)));
   }
+  if (example.id) facts.append(element("span", "", "Id ", element("bdi", "", example.id)));
   facts.append(element("span", "row", `Row ${example.row}`));
   // Titles are out of reach on a touch screen, so unusual characters are also named in the open.
   const characters = new Set(example.fields.flat().flatMap((piece) => piece.characters || []));
