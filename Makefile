@@ -21,5 +21,5 @@ install: .venv/.installed
 	touch $@
 
 .venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,llm]'
+	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,llm,ray]'
 	touch $@

@@ -18,7 +18,7 @@ from ward_systems import System, Workshop
 import textward as tw
 from textward.text.tones import tones
 
-EXAMPLES = {"mr": 200, "sst2_sentences": 150, "ag_news": 60, "sms_spam": 40, "yelp_polarity": 30}
+EXAMPLES = {"mr": 200, "sst2_sentences": 150, "ag_news": 48, "sms_spam": 40, "yelp_polarity": 24}
 FEWER = 100  # for the ablation, the other seeds and the papers' attacks
 SURVIVORS = 30
 STOCK = ("textfooler", "textbugger", "deepwordbug", "pwws")
@@ -128,7 +128,7 @@ def tasks(shop: Workshop) -> Iterator[Task]:
     for attack in ("bert-attack", "charmer"):
         yield task(ward("mr"), attack, on_survivors, attacks=attack, max_queries=2000)
     yield task(ward("mr"), "exhaustive", on_survivors, attacks="exhaustive", max_changed=0.01, most=10)
-    yield task(ward("mr"), "thorough", on_survivors, effort="thorough", max_queries=40_000, most=8)
+    yield task(ward("mr"), "thorough", on_survivors, effort="thorough", max_queries=40_000, most=6)
     for data in PUBLISHED:
         yield from ((f"{s.name}: published", partial(replayed, shop, s)) for s in (plain(data), ward(data)))
     yield from stock("sst2_sentences")

@@ -1,14 +1,20 @@
 """Find out how easily a text classifier is fooled by small edits, harden it, and attack it again."""
 
+from typing import TYPE_CHECKING, Any
+
 from textward import llm
 from textward.api.auditing import audit
 from textward.api.comparing import compare, load_run
 from textward.api.demonstration import demo
 from textward.api.explaining import explain
+from textward.api.exporting import export
 from textward.api.guarding import guard
 from textward.api.hardening import harden
 from textward.api.listing import available
 from textward.api.loading import load
+from textward.api.predicting import predict
+from textward.api.reviewing import review
+from textward.api.serving import asgi_app, serve
 from textward.api.studying import study
 from textward.api.sweeping import sweep
 from textward.auditing.records import Comparison, Record, Run
@@ -24,9 +30,20 @@ from textward.saliency.study import Study
 from textward.training.methods import Method
 from textward.training.settings import TrainingSettings
 
+if TYPE_CHECKING:
+    from textward.api.estimator import RobustClassifier
+
 __all__ = [
-    "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Method", "Prediction", "Record", "Run",
-    "Scores", "Study", "Sweep", "TrainingSettings",
-    "audit", "available", "compare", "demo", "explain", "guard", "harden", "llm", "load", "load_run",
-    "read", "study", "sweep", "wrap",
+    "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Method", "Prediction", "Record",
+    "RobustClassifier", "Run", "Scores", "Study", "Sweep", "TrainingSettings",
+    "asgi_app", "audit", "available", "compare", "demo", "explain", "export", "guard", "harden", "llm", "load",
+    "load_run", "predict", "read", "review", "serve", "study", "sweep", "wrap",
 ]  # fmt: skip
+
+
+def __getattr__(name: str) -> Any:
+    if name != "RobustClassifier":
+        raise AttributeError(f"module 'textward' has no attribute {name!r}")
+    from textward.api.estimator import RobustClassifier  # scikit-learn takes a second to import
+
+    return RobustClassifier

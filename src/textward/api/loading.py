@@ -17,6 +17,7 @@ from textward.models.multi_label import one_label
 from textward.models.network_names import names_new_network
 from textward.models.onnx_model import OnnxClassifier, is_onnx_folder
 from textward.models.rule import Thresholds
+from textward.models.swap import finish_swap
 from textward.models.wrapping import BATCH_SIZE, is_pipeline, knows_its_kind, wrap
 from textward.models.zero_shot import ZeroShot
 from textward.options import check_precision, whole_number
@@ -44,7 +45,7 @@ def load(
     """Load a hub name, a model folder, a URL or `module:object`; or take a Classifier, a pipeline or a function.
 
     `labels` names a bare function's classes, as a list or as "ham,spam".
-    `threshold` such as `{"spam": 0.3}` replaces the top-score rule. Predictions are in float32 at any `precision`.
+    `threshold` such as `{"spam": 0.3}` replaces the top-score rule. `predict` is in float32 at any `precision`.
     A guard's folder holds no code: `base` and `method` supply a model and a guard that are yours.
     `options` are those that may follow a name as in "NAME#label=toxic", such as `zero_shot`, `model` and `rate`.
     """
@@ -147,6 +148,7 @@ def _zero_shot(model: Classifier, options: ModelOptions, labels: list[str] | Non
 def _is_guard_folder(model: Any) -> bool:
     if not isinstance(model, str | os.PathLike) or not os.path.isdir(os.path.expanduser(model)):  # noqa: PTH111, PTH112
         return False
+    finish_swap(folder_path(model))
     manifest = read_manifest(folder_path(model))
     return bool(manifest and manifest.guarded)
 
@@ -173,7 +175,9 @@ def model_name(model: str | os.PathLike[str]) -> str:
             raise InputError(
                 f"Cannot load {quoted(name, 300)}: it is not a folder, a hub name, a URL or module:object."
             )
-    elif not Path(name, "config.json").is_file() and not (_is_guard_folder(name) or is_onnx_folder(name)):
+        return name
+    finish_swap(Path(name))
+    if not Path(name, "config.json").is_file() and not (_is_guard_folder(name) or is_onnx_folder(name)):
         raise InputError(f"Cannot load {quoted(name, 300)}: the folder holds no model (it has no config.json).")
     return name
 

@@ -12,10 +12,13 @@ from textward.cli.compare import compare
 from textward.cli.data import data
 from textward.cli.demo import demo
 from textward.cli.explain import explain
+from textward.cli.export import export
 from textward.cli.guard import guard
 from textward.cli.harden import harden
 from textward.cli.listing import listing
 from textward.cli.predict import predict
+from textward.cli.review import review
+from textward.cli.serve import serve
 from textward.cli.study import study
 from textward.cli.sweep import sweep
 from textward.errors import InputError
@@ -27,7 +30,7 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, audit, harden, guard, predict, explain, compare, study, sweep, data):
+for command in (demo, audit, harden, guard, predict, explain, compare, review, serve, export, study, sweep, data):
     app.command()(command)
 app.command("list")(listing)
 app.add_typer(llm.app, name="llm")

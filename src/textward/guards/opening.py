@@ -13,6 +13,7 @@ from textward.guards.guarded import Guarded
 from textward.guards.own import OwnStages
 from textward.models.classifier import Classifier
 from textward.models.folder import BARE_MODEL, Origin, read_manifest, read_seen_rows
+from textward.models.model_options import is_url
 from textward.text.display import listed, quoted
 
 _log = logging.getLogger("textward")
@@ -71,8 +72,14 @@ def _named_code(folder: str, keyword: str, code: str | None) -> str:
             f"tw.load(FOLDER, {keyword}=...). For the command line, fit the guard with the {part} as module:object."
         )
     if not trust.is_trusted(code):
+        named = quoted(code, 2000)
+        risk = (
+            f"{named}, which would be sent your texts"
+            if is_url(code)
+            else f"the code {named}, which would have to be run"
+        )
         raise InputError(
-            f"The {part} of the guard in {quoted(folder, 300)} is the code {quoted(code)}, which would have to be run. "
+            f"The {part} of the guard in {quoted(folder, 300)} is {risk}. "
             f"If it is yours, set {trust.VARIABLE} to that name, or use tw.load(FOLDER, {keyword}=...)."
         )
     return code

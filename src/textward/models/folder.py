@@ -1,7 +1,6 @@
 """The files that textward adds to a Hugging Face folder, and writing such a folder all at once."""
 
 import json
-import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -14,6 +13,7 @@ from safetensors import SafetensorError
 from textward.data.leakage import SeenRows
 from textward.errors import InputError
 from textward.models.card import model_card
+from textward.models.swap import DRAFT, finish_swap, swap_in
 from textward.storage import read_versioned, refuse_unwritable, writing_to
 from textward.text.display import listed, quoted
 
@@ -27,9 +27,7 @@ EXPORT_FORMAT = 4
 BARE_MODEL = "model"
 MANIFEST = "textward.json"
 GUARD_STAGES = "guard.json"
-_KEYS = ("config.json", GUARD_STAGES)
-_DRAFT = ".textward-draft-"
-CHECKPOINT = f"{_DRAFT}checkpoint"
+CHECKPOINT = f"{DRAFT}checkpoint"
 """A folder, while training goes on."""
 _CARD = "README.md"
 _SEEN_ROWS = "seen_rows.json"
@@ -102,13 +100,14 @@ def read_seen_rows(folder: Path) -> SeenRows:
 def check_model_destination(folder: Path, overwrite: bool) -> None:
     """A model goes to a new or empty folder or, if asked, replaces a model of ours that nothing was added to."""
     refuse_unwritable(folder)
+    finish_swap(folder)
     whole = folder.resolve()
     if whole.name == BARE_MODEL and (outer := read_manifest(whole.parent)) and outer.guarded:
         raise InputError(
             f"{quoted(folder, 300)} is part of a guarded model, whose guard fits it. Choose another --out."
         )
     manifest = read_manifest(folder)
-    present = {path.name for path in folder.glob("*") if not path.name.startswith(_DRAFT)}
+    present = {path.name for path in folder.glob("*") if not path.name.startswith(DRAFT)}
     if manifest and manifest.guarded:
         present |= {f"{BARE_MODEL}/{path.name}" for path in (folder / BARE_MODEL).glob("*")}
     if foreign := present - set(manifest.files if manifest else ()):
@@ -128,7 +127,7 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
     check_model_destination(folder, overwrite)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=_DRAFT, dir=folder) as name:
+        with TemporaryDirectory(prefix=DRAFT, dir=folder) as name:
             draft = Path(name)
             try:
                 yield draft
@@ -140,11 +139,4 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
             manifest.files = sorted(written | {MANIFEST, _CARD})
             (draft / _CARD).write_text(manifest.card(), encoding="utf-8")
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
-            # Nothing loads a folder without its config or its guard, so those go first and come back last.
-            for path in sorted(folder.iterdir(), key=lambda path: (path.name not in _KEYS, path.name == MANIFEST)):
-                if path.is_dir() and not path.is_symlink() and not path.name.startswith(_DRAFT):
-                    shutil.rmtree(path)
-                elif not path.name.startswith(_DRAFT):
-                    path.unlink()
-            for path in sorted(draft.iterdir(), key=lambda path: (path.name in _KEYS, path.name != MANIFEST)):
-                path.replace(folder / path.name)
+            swap_in(draft)

@@ -13,6 +13,7 @@ from textward.text.synonym_code import SynonymCode
 
 _SURROGATE = re.compile("[\ud800-\udfff]")
 _CHARACTERS_PER_TOKEN = 32  # generous: this many for each token all but surely fill the window
+_LONGEST_KNOWN_WORD = 100  # to WordPiece
 _ENCODED_AT_ONCE = 512
 
 
@@ -32,7 +33,9 @@ class Encoder:
         self.max_length = max_length
         self.code = code
         self._enough = max_length * _CHARACTERS_PER_TOKEN
-        self._endless_word = re.compile(rf"(?<![^\W_])([^\W_]{{{self._enough // 4}}})[^\W_]+")
+        self._endless_word = re.compile(
+            rf"(?<![^\W_])([^\W_]{{{max(self._enough // 4, _LONGEST_KNOWN_WORD + 1)}}})[^\W_]+"
+        )
 
     def encode(self, inputs: Sequence[Fields]) -> list[Tokens]:
         tokens: list[Tokens] = []
