@@ -50,7 +50,8 @@ class ArrowColumn(UserList[Any]):
         except pa.ArrowException:  # lists and the like
             return convert(self.data)
         distinct = np.array(convert(_cells(coded.dictionary)), dtype=object)
-        cells: list[Cell] = distinct[np.from_dlpack(coded.indices)].tolist()
+        indices: Any = np.from_dlpack(coded.indices)
+        cells: list[Cell] = distinct[indices].tolist()
         return cells
 
 

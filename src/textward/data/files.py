@@ -1,6 +1,8 @@
 """From a file to a table: telling the formats apart, by content before name."""
 
+import mmap
 import re
+from contextlib import suppress
 from pathlib import Path
 
 from textward.data.arrow import ARROW_STARTS, from_arrow_files
@@ -23,17 +25,20 @@ _JSON_START = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 
 
 def from_file(place: Place, wanted: Wanted) -> Table:
-    content = load(place.path)
+    suffix = Path(PACKED_SUFFIX.sub("", place.path.name.lower())).suffix
+    spreadsheet, may_be_cells = suffix in (".csv", ".tsv"), place.part is None and suffix not in _JSON_SUFFIXES
+    mapped = _mapped(place.path) if may_be_cells else None
+    if mapped and (table := _from_large(mapped, wanted, spreadsheet)):
+        return table
+    del mapped
+    size, content = place.path.stat().st_size, load(place.path)
     if content.startswith((ZIP, _OLD_EXCEL)):
         return from_workbook(content, place, wanted)
     if content.startswith(ARROW_STARTS):
         place.refuse_part()
         return from_arrow_files([content])
-    suffix = Path(PACKED_SUFFIX.sub("", place.path.name.lower())).suffix
-    spreadsheet = suffix in (".csv", ".tsv")
-    is_large = len(content) > LARGE_BYTES and place.part is None and suffix not in _JSON_SUFFIXES
-    if is_large and (table := _from_large(content, wanted, spreadsheet)):
-        table.format += ", UTF-8"
+    was_packed = len(content) > max(size, LARGE_BYTES)
+    if may_be_cells and was_packed and (table := _from_large(content, wanted, spreadsheet)):
         return table
     text, encoding = decode_filled(content)
     del content  # as large as the text
@@ -46,7 +51,17 @@ def from_file(place: Place, wanted: Wanted) -> Table:
     return table
 
 
-def _from_large(content: bytes, wanted: Wanted, spreadsheet: bool) -> Table | None:
+def _mapped(path: Path) -> mmap.mmap | None:
+    """A large file, without copying it."""
+    if path.stat().st_size > LARGE_BYTES:
+        with suppress(OSError), path.open("rb") as file:
+            return mmap.mmap(file.fileno(), 0, access=mmap.ACCESS_READ)
+    return None
+
+
+def _from_large(content: bytes | mmap.mmap, wanted: Wanted, spreadsheet: bool) -> Table | None:
+    if content[:8].startswith((ZIP, _OLD_EXCEL, *ARROW_STARTS)):
+        return None
     try:
         head, encoding = decode_filled(content[: content.rfind(b"\n", 0, _HEAD_BYTES) + 1])
     except InputError:  # such as UTF-16, cut inside a character

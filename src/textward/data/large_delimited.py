@@ -3,6 +3,8 @@
 Arrow forgives stray quotes, so they are checked first. Any doubt leaves the file to `delimited`, which names the line.
 """
 
+from codecs import BOM_UTF8
+from mmap import mmap
 from typing import Any
 
 import numpy as np
@@ -17,10 +19,10 @@ _QUOTE, _LF, _CR = b'"\n\r'
 _BLOCK = 1 << 18  # stays in the processor's cache
 
 
-def from_large_delimited(content: bytes, layout: Layout) -> Table | None:
+def from_large_delimited(content: bytes | mmap, layout: Layout) -> Table | None:
     """`content` is UTF-8, and `layout` that of its start."""
     header = layout.header
-    codes = np.frombuffer(content, np.uint8, offset=3 * content.startswith(b"\xef\xbb\xbf"))
+    codes = np.frombuffer(content, np.uint8, offset=3 * (content[:3] == BOM_UTF8))
     quotes, ends, returns = _places(codes, [_QUOTE, _LF, _CR])
     if not np.all(codes.take(returns + 1, mode="clip") == _LF):
         return None
@@ -39,23 +41,25 @@ def from_large_delimited(content: bytes, layout: Layout) -> Table | None:
     if arrow is None:
         return None
     columns = [ArrowColumn(column) for column in arrow.columns]
-    bounds = np.concatenate([[0], ends + 1, [len(codes)]])
     runs = np.split(inner, np.flatnonzero(np.diff(inner) > 1) + 1) if len(inner) else []
     spans = (range(run[0], run[-1] + 2) for run in runs if run[0] >= first_line)
 
     def line(at: int) -> str:
-        return codes[bounds[at] : bounds[at + 1]].tobytes().decode()
+        return codes[ends[at - 1] + 1 if at else 0 : ends[at] if at < len(ends) else None].tobytes().decode()
 
     if swallowing_line(line, layout.separator, spans, columns):
         return None
-    return laid_out(columns, layout, {})
+    table = laid_out(columns, layout, {})
+    table.format += ", UTF-8"
+    return table
 
 
 def _places(codes: NDArray[np.uint8], wanted: list[int]) -> list[NDArray[np.intp]]:
-    found: list[list[NDArray[np.intp]]] = [[] for _ in wanted]
+    found: list[list[NDArray[np.intp]]] = [[np.zeros(0, np.intp)] for _ in wanted]
     for at in range(0, len(codes), _BLOCK):
         for code, places in zip(wanted, found, strict=True):
-            places.append(np.flatnonzero(codes[at : at + _BLOCK] == code) + at)
+            if (matches := codes[at : at + _BLOCK] == code).any():
+                places.append(np.flatnonzero(matches) + at)
     return list(map(np.concatenate, found))
 
 
