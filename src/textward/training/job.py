@@ -45,7 +45,7 @@ class Job:
     def run(self, dataset: Dataset, validation: Dataset | None, report: Report) -> TransformerClassifier:
         source = self.source
         self.settings = self.settings.with_validation_share(len(dataset))
-        training, held = (rows.examples for rows in split_rows(source, dataset, validation, self.settings, self.seed))
+        training, held = (list(rows) for rows in split_rows(source, dataset, validation, self.settings, self.seed))
         self.settings = self._suited(len(training))
         try:
             result, history, changed = self._trained(training, held, report)
