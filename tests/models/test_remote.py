@@ -228,6 +228,18 @@ def test_calls_are_concurrent_and_keep_to_the_rate(serve):
     assert seen[-1].at - started >= 6 / 20
 
 
+@pytest.mark.parametrize("ending", ["", f"/predict?key={SECRET}"])
+def test_a_url_without_its_scheme_is_told_so(ending):
+    with pytest.raises(tw.InputError, match="starts with http://") as raised:
+        tw.load(f"localhost:8000{ending}")
+    assert SECRET not in str(raised.value)
+
+
+def test_a_service_that_sends_no_flags_has_no_detector(serve):
+    url, _ = serve(lambda body: [{"label": "positive", "scores": {"positive": 0.6, "negative": 0.4}}])
+    assert tw.load(f"{url}/predict").score([("good",)]).suspicion is None
+
+
 def test_a_dead_host_fails_at_once():
     with socket.socket() as unheard:
         unheard.bind(("127.0.0.1", 0))
@@ -357,6 +369,7 @@ def test_a_multi_label_endpoint_needs_its_label(serve, tmp_path):
         ("#rate=0", "rate cannot be"),
         (f"#key={SECRET}", "Unknown option 'key'"),
         (f"#key-env={SECRET}", "is not set"),
+        ("#rate=1&rate=2", "given twice"),
         ("#template=x", "does not take"),
         ("#labels=ham,spam", "names its own classes"),
         ("#api=openai", "model=NAME"),

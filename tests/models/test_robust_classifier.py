@@ -53,3 +53,9 @@ def test_it_hardens_and_comes_back_from_its_folder(tiny_encoder, tmp_path):
     loaded = RobustClassifier.load(tmp_path / "model")
     assert loaded.classes_.tolist() == [2, 10]
     np.testing.assert_allclose(loaded.predict_proba(TEXTS), fitted.predict_proba(TEXTS), atol=1e-5)
+
+
+@pytest.mark.parametrize("y", [["positive", float("nan")], pd.array(["positive", None]), pd.Series(["positive", 0])])
+def test_missing_or_mixed_labels_are_refused(y):
+    with pytest.raises(tw.InputError, match="missing labels"):
+        tw.RobustClassifier(keyword_model(), harden=None, guard=None).fit(["good", "bad"], y)

@@ -206,7 +206,7 @@ def test_what_an_export_would_not_reproduce_is_refused(original, detecting, expo
 
 
 def test_an_export_replaces_neither_its_original_nor_an_earlier_model_unasked(original, exported):
-    with pytest.raises(tw.InputError, match="is being exported"):
+    with pytest.raises(tw.InputError, match="this is made from"):
         tw.export(original.name, original.name, overwrite=True)
     with pytest.raises(tw.InputError, match="--overwrite"):
         tw.export(original.name, exported)
@@ -221,3 +221,10 @@ def test_an_export_with_a_file_missing_or_cut_short_does_not_load(exported, tmp_
     path.unlink()
     with pytest.raises(tw.InputError, match=f"no '?{name}"):
         tw.load(path.parent)
+
+
+def test_a_guard_made_in_python_is_not_exported_over_the_model_behind_it(original, tmp_path):
+    original.save(tmp_path)
+    with pytest.raises(tw.InputError, match="another --out"):
+        tw.export(tw.guard(tmp_path, ROWS, method="clean"), tmp_path, overwrite=True)
+    assert (tmp_path / "model.safetensors").is_file()

@@ -131,6 +131,39 @@ def test_one_label_of_a_multi_label_folder_is_scored_on_its_own(tmp_path):
     assert tw.load(tmp_path, label="even").predict("good great")[0].scores == {"not even": 0.5, "even": 0.5}
 
 
+@pytest.mark.parametrize("squash", ["Softmax", "Sigmoid"])
+def test_a_graph_that_gives_probabilities_is_not_read_as_logits(tmp_path, squash):
+    model = onnx.load(bag(tmp_path) / "model.onnx")
+    model.graph.node[-1].output[0] = "raw"
+    model.graph.node.append(onnx.helper.make_node(squash, ["raw"], ["squashed"]))
+    model.graph.node.append(onnx.helper.make_node("Identity", ["squashed"], ["logits"]))
+    onnx.save(model, tmp_path / "model.onnx")
+    with pytest.raises(tw.InputError, match="probabilities, not logits"):
+        tw.load(tmp_path)
+
+
+@pytest.mark.parametrize("parent", ["a,b", "c#"])
+def test_a_guard_finds_its_multi_label_model_whatever_the_path(tmp_path, monkeypatch, parent):
+    folder = bag(tmp_path / parent / "bag", config={"problem_type": "multi_label_classification"})
+    name, rows = f"{folder}#label=positive", [(text, row % 2) for row, (text, _) in enumerate(reviews(20))]
+    tw.guard(name, rows, method="clean", threshold="positive=0.8", out=tmp_path / "safe")
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path / "another user"))
+    monkeypatch.setenv("TEXTWARD_TRUST", name)
+    found = tw.load(tmp_path / "safe").predict(["good", "good great"])
+    assert [each.label for each in found] == ["not positive", "positive"]
+
+
+def test_a_zero_shot_guard_keeps_its_classes_and_never_replaces_the_weights(tmp_path):
+    nli = tmp_path / "nli"
+    config = {"id2label": {0: "contradiction", 1: "entailment"}, "max_position_embeddings": 32}
+    tw.load(bag(tmp_path / "bag", config=config)).save(nli)
+    rows = [(text, row % 2) for row, (text, _) in enumerate(reviews(20))]
+    guarded = tw.guard(tw.load(nli, zero_shot=["bad, dull", "good"]), rows, method="clean", out=tmp_path / "safe")
+    with pytest.raises(tw.InputError, match="another --out"):
+        guarded.save(nli, overwrite=True)
+    assert tw.load(tmp_path / "safe").predict("the film") == guarded.predict("the film")
+
+
 def test_which_folders_are_onnx(tmp_path):
     assert not any(map(is_onnx_folder, [tmp_path, "some/name", "x" * 5000, None]))
     assert is_onnx_folder(bag(bag(tmp_path, "a.onnx"), "onnx/b.onnx"))

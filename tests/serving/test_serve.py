@@ -64,6 +64,7 @@ def test_a_threshold_decides_and_health_states_it():
             "classes": CLASSES,
             "thresholds": {"positive": 0.9},
             "guard": None,
+            "detector": False,
             "max_texts": 256,
             "max_characters": 20_000,
         }

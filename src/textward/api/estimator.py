@@ -81,9 +81,13 @@ class RobustClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         inputs, given = _inputs(X), np.asarray(y)
         if given.shape != (len(inputs),):
             raise InputError(f"y needs one label for each of the {len(inputs)} texts, not the shape {given.shape}.")
-        if any(label is None or label != label for label in given.tolist()):
-            raise InputError("y has missing labels. Drop those rows.")
-        classes, positions = np.unique(given, return_inverse=True)
+        try:
+            # As objects, since NumPy would turn a NaN among strings into the class "nan".
+            if any(label is None or label != label for label in np.asarray(y, dtype=object)):
+                raise InputError("y has missing labels. Drop those rows.")
+            classes, positions = np.unique(given, return_inverse=True)
+        except TypeError:  # pandas' NA can't be compared either
+            raise InputError("y has missing labels, or labels of mixed types. Drop or convert those rows.") from None
         names = self._names(classes)
         data = Dataset([
             Example(row=row, text=fields[0], text_pair=fields[1] if len(fields) > 1 else None, label=names[position])

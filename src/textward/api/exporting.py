@@ -11,10 +11,9 @@ from textward.data import sample
 from textward.data.columns import Column
 from textward.data.reading import Source, read
 from textward.errors import InputError
-from textward.models.folder import BARE_MODEL, Export, check_model_destination
+from textward.models.folder import Export, check_model_destination
 from textward.models.rule import Thresholds
 from textward.storage import folder_path
-from textward.text.display import quoted
 
 _MOST_CHECKED = 2000
 _log = logging.getLogger("textward")
@@ -39,10 +38,12 @@ def export(
     They are compared on up to 2,000 texts of `check`, which needs no labels, or else on the bundled sample. An export
     that disagrees is not written. The options are those of `textward export`.
     """
-    from textward.serving.export import write_export  # so that other commands start sooner
+    from textward.guards.folder import spare_original  # so that other commands start sooner
+    from textward.serving.export import write_export
 
     folder = folder_path(out)
-    _spare_original(model, folder)
+    if isinstance(model, str | os.PathLike):  # an export can't be trained or exported again
+        spare_original(model, folder)
     check_model_destination(folder, overwrite)
     columns: dict[str, Any] = {"text_column": text_column, "pair_column": pair_column, "label_column": label_column}
     if check is None and any(column is not None for column in columns.values()):
@@ -54,11 +55,3 @@ def export(
     say = _log.info if progress is not False else lambda message: None
     checked_on = "the bundled sample" if check is None else Path(data.name).name
     return write_export(source, folder, "int8" if int8 else "float32", inputs, checked_on, overwrite, say)
-
-
-def _spare_original(model: Any, folder: Path) -> None:
-    """An export can't be trained or exported again, so it never takes its original's place."""
-    name = model if isinstance(model, str | os.PathLike) else getattr(model, "name", None)
-    replaced = map(os.path.realpath, (folder, folder / BARE_MODEL))
-    if name and os.path.isdir(folder_path(name)) and os.path.realpath(folder_path(name)) in replaced:  # noqa: PTH112
-        raise InputError(f"{quoted(folder, 300)} holds the model that is being exported. Choose another --out.")

@@ -26,6 +26,7 @@ from textward.text.display import printable, quoted
 
 PYTHON_OBJECT = re.compile(r"[\w.]{2,}:[\w.]+")
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
+_HOST_AND_PORT = re.compile(r"[\w.-]{2,253}:\d{1,5}(/|$)")
 _ZERO_SHOT = ("zero_shot", "labels", "template", "multi_label")
 
 
@@ -77,6 +78,8 @@ def load_any(
     """As `load_for`, but it may be multi-label. `known_classes` serve a model that doesn't name its own."""
     max_length = None if max_length is None else whole_number("--max-length", max_length, least=1)
     model, options = ModelOptions.split(model, keywords)
+    if isinstance(model, str) and _HOST_AND_PORT.match(model) and not os.path.isdir(model):  # noqa: PTH112
+        raise InputError("A model's URL starts with http:// or https://.")
     is_code = isinstance(model, str) and PYTHON_OBJECT.fullmatch(model) and not os.path.isdir(model)  # noqa: PTH112
     if (base is not None or method is not None) and not _is_guard_folder(model):
         raise InputError("base and method are for loading the folder of a guard.")

@@ -6,8 +6,9 @@ from collections.abc import Iterable
 from typing import TYPE_CHECKING, Any
 
 from textward.api.loading import load
+from textward.models.model_options import is_loopback
 from textward.options import several
-from textward.serving.access import KEY_VARIABLE, allowed_names, find_key, is_loopback
+from textward.serving.access import KEY_VARIABLE, allowed_names, find_key
 from textward.serving.limits import Limits
 
 if TYPE_CHECKING:

@@ -3,6 +3,7 @@
 import hashlib
 import json
 import logging
+import os
 import pkgutil
 from pathlib import Path
 from typing import Any
@@ -23,6 +24,7 @@ from textward.guards.probe import Probe
 from textward.guards.smoothing import Smoother
 from textward.guards.stages import Stages
 from textward.models.classifier import Classifier
+from textward.models.derived import Derived
 from textward.models.folder import (
     BARE_MODEL,
     EXPORT_FORMAT,
@@ -73,6 +75,13 @@ def is_weights(model: Classifier) -> bool:
     return model.savable or isinstance(model, OnnxClassifier)
 
 
+def spare_original(name: str | os.PathLike[str], folder: Path) -> None:
+    """For a result that holds no copy of the weights in the folder `name`."""
+    source = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
+    if os.path.isdir(source) and source in map(os.path.realpath, (folder, folder / BARE_MODEL)):  # noqa: PTH112
+        raise InputError(f"{quoted(folder, 300)} holds the model that this is made from. Choose another --out.")
+
+
 def write_guard(
     folder: Path,
     model: Classifier,
@@ -82,6 +91,11 @@ def write_guard(
     seen: SeenRows,
     overwrite: bool,
 ) -> None:
+    inner = model
+    while isinstance(inner, Derived):
+        inner = inner.inner
+    if inner is not model and is_weights(inner):
+        spare_original(inner.name, folder)
     manifest = Manifest(
         **origin.model_dump(),
         format=EXPORT_FORMAT if isinstance(model, OnnxClassifier) else GUARD_FORMAT,

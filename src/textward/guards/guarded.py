@@ -36,6 +36,7 @@ class Guarded(Classifier):
         self.origin = origin
         self.guard = str(origin.method)
         self.cleaner = stages.cleaner
+        self.has_detector = stages.alarm is not None
         self.seen = seen
         self._stand_before(model)
 

@@ -20,7 +20,8 @@ def remember(name: str) -> None:
 
 
 def is_trusted(name: str) -> bool:
-    return name in (given.strip() for given in os.environ.get(VARIABLE, "").split(",")) or _entry(name) in _remembered()
+    given = os.environ.get(VARIABLE, "")  # whole, for a path or URL with a comma in it
+    return name in map(str.strip, (given, *given.split(","))) or _entry(name) in _remembered()
 
 
 def _entry(name: str) -> str:

@@ -1,8 +1,10 @@
 """Options that only some models have: `MODEL#name=value&name=value`, or the same names as keywords of `load`."""
 
+import ipaddress
 import os
 import re
 from collections.abc import Iterable, Mapping
+from functools import lru_cache
 from typing import Annotated, Any, Literal, Self
 from urllib.parse import quote, unquote
 
@@ -14,12 +16,13 @@ from textward.text.display import quoted
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
 _SWITCHES = ("multi_label", "zero_shot")
+_COMMA = "%2C"
 _WORD = re.compile(r"[a-z_-]{1,20}")
 
 
 def _names(given: Any) -> Any:
     if isinstance(given, str):
-        return [name.strip() for name in given.split(",")]
+        return [name.strip().replace(_COMMA, ",") for name in given.split(",")]
     return list(map(str, given)) if isinstance(given, Iterable) else given
 
 
@@ -56,6 +59,8 @@ class ModelOptions(BaseModel):
             model, _, written = model.partition("#") if is_url(model) else model.rpartition("#")
             for key, equals, value in (entry.partition("=") for entry in written.split("&") if entry):
                 name = key.replace("-", "_")
+                if name in given and name in cls.model_fields:
+                    raise InputError(f"The model's option {_spelt(name)} is given twice. Give it once.")
                 given[name] = True if name in _SWITCHES and not equals else unquote(value)
         try:
             return model, cls(**given | {name: value for name, value in keywords.items() if value is not None})
@@ -82,15 +87,24 @@ class ModelOptions(BaseModel):
             raise InputError(f"{what} does not take the option {_spelt(name)}.")
 
     def written_after(self, model: str) -> str:
-        """What loads the same model again, given its classes. It has no comma, so it can stand in a list."""
-        leave_out = set() if self.label else {"labels"}
+        """What loads the same model again, given its classes. Its options have no comma, so it can stand in a list."""
+        written, leave_out = "", set() if self.label else {"labels"}
         for name, value in self.model_dump(exclude_none=True, exclude=leave_out).items():
-            model = with_option(model, name, ",".join(value) if isinstance(value, list) else value)
-        return model.replace(",", "%2C") if "#" in model else model
+            joined = ",".join(each.replace(",", _COMMA) for each in value) if isinstance(value, list) else value
+            written = with_option(written, name, joined)
+        return model + written.replace(",", _COMMA)
 
 
 def is_url(model: object) -> bool:
     return isinstance(model, str) and bool(_URL.match(model))
+
+
+@lru_cache(maxsize=64)
+def is_loopback(host: str) -> bool:
+    try:
+        return ipaddress.ip_address(host).is_loopback
+    except ValueError:
+        return host == "localhost"
 
 
 def with_option(model: str, name: str, value: object) -> str:

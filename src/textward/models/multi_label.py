@@ -33,13 +33,9 @@ class OneLabel(Derived):
         self._index = index
 
     def _read(self, scores: Scores) -> Scores:
-        return against_absence(scores, self._index)
-
-
-def against_absence(scores: Scores, index: int) -> Scores:
-    own = scores.values[:, index]
-    absent = np.zeros_like(own) if scores.kind == "logits" else 1 - own
-    return Scores(np.column_stack([absent, own]), scores.kind, scores.errors)
+        own = scores.values[:, self._index]
+        absent = np.zeros_like(own) if scores.kind == "logits" else 1 - own
+        return Scores(np.column_stack([absent, own]), scores.kind, scores.errors)
 
 
 def one_label(model: Classifier, label: str, thresholds: Thresholds | None = None) -> Classifier:

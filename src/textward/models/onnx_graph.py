@@ -6,7 +6,7 @@ from collections.abc import Iterator, Sequence
 from functools import cached_property
 from itertools import groupby
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 import onnxruntime
@@ -20,6 +20,13 @@ from textward.text.display import listed, printable, quoted
 _INPUTS = ("input_ids", "attention_mask", "token_type_ids", "position_ids")
 _BATCH_TOKENS = 1024  # the activations of a batch stay in the cache
 _FATAL = 4
+
+
+class _Contents(NamedTuple):
+    operators: set[str]
+    last_operators: dict[str | None, str]
+    """By output."""
+    weight_files: list[str]
 
 
 class Graph:
@@ -36,7 +43,9 @@ class Graph:
             raise InputError(f"{quoted(path, 300)} gives {listed(outputs)}, and none of them is named logits.")
         shape = next(each.shape for each in inputs if each.name == "input_ids") or (None, None)
         self._rows, self.fixed_length = (size if isinstance(size, int) and size > 0 else None for size in shape)
-        operators = set() if ours else self._contents[0]
+        operators, last, _ = _Contents(set(), {}, []) if ours else self._contents
+        if last.get(self._output) in ("Softmax", "Sigmoid"):  # they would be squashed twice
+            raise InputError(f"{quoted(path, 300)} gives probabilities, not logits. Export it without its last step.")
         # Such a graph takes one scale from a whole batch, so texts would change each other's scores.
         self._alone = any(name.startswith("DynamicQuantize") for name in operators)
         self.steady = not any(name.startswith(("Random", "Dropout", "Bernoulli", "Multinomial")) for name in operators)
@@ -58,8 +67,7 @@ class Graph:
             return onnxruntime.InferenceSession(self.path, options, providers=["CPUExecutionProvider"])
 
     @cached_property
-    def _contents(self) -> tuple[set[str], list[str]]:
-        """Its operators, and the files beside it that hold weights."""
+    def _contents(self) -> _Contents:
         import onnx_ir
 
         model = onnx_ir.load(self.path)
@@ -69,12 +77,13 @@ class Graph:
         apart = {str(tensor.location) for tensor in tensors if isinstance(tensor, onnx_ir.ExternalTensor)}
         if any(Path(name).is_absolute() or ".." in Path(name).parts for name in apart):
             raise InputError(f"{quoted(self.path, 300)} names weights outside its folder.")
-        return {node.op_type for node in nodes}, sorted(apart)
+        last = {output.name: _last_operator(output) for output in model.graph.outputs}
+        return _Contents({node.op_type for node in nodes}, last, sorted(apart))
 
     def weight_files(self) -> list[str]:
         """Those besides the graph's own, from its folder."""
         self._check_unchanged()
-        return self._contents[1]
+        return self._contents.weight_files
 
     @cached_property
     def digest(self) -> str:
@@ -127,6 +136,12 @@ class Graph:
         mask[:, :length], types[:, :length], places[:, :length] = 1, [text.types for text in batch], np.arange(length)
         given = dict(zip(_INPUTS, (ids, mask, types, places), strict=True))
         return {name: given[name].astype(kind, copy=False) for name, kind in self._types.items()}
+
+
+def _last_operator(value: Any) -> str:
+    while (node := value.producer()) and node.op_type in ("Identity", "Cast", "Reshape", "Squeeze"):
+        value = node.inputs[0]
+    return node.op_type if node else ""
 
 
 def _length(text: Encoded) -> int:

@@ -1,7 +1,7 @@
 """A comparison in plain sentences, shared by its page and the terminal."""
 
 from textward.auditing.records import ComparedRun, Comparison, Difference
-from textward.report.evaluation import REPLAY_IS_WEAKER, how_attacked, score, source_phrase
+from textward.report.evaluation import REPLAY_IS_WEAKER, auroc, how_attacked, score, source_phrase
 from textward.report.limits import FOR_PAPERS, UNCHECKED, edited_text, own_kind, uncapped
 from textward.report.names import class_name, series
 from textward.report.wording import SURVIVAL, counted, measure, percent, points
@@ -42,7 +42,7 @@ def _evaluations(comparison: Comparison) -> list[str]:
             sentences.append(f"On the successes alone, accuracy is {', then '.join(alone)}.")
         return [*sentences, UNCHECKED] if source.kind == "file" else sentences
     sentences = ["Each model was attacked afresh."] + [
-        f"Run {number} is {run.evaluation}. {how_attacked(run.evaluation, run.guard, run.detection is not None)}"
+        f"Run {number} is {run.evaluation}. {how_attacked(run.evaluation, run.model, run.guard, bool(run.detection))}"
         for number, run in enumerate(runs, 1)
         if run.guard
     ]
@@ -55,7 +55,7 @@ def detection_cells(compared: ComparedRun) -> list[str]:
     if not (found := compared.detection):
         return []
     shares = map(percent, (found.false_alarms, found.recall))
-    return [*shares, score(found.f1), score(found.auroc), percent(compared.fooled_unflagged)]
+    return [*shares, score(found.f1), auroc(found, compared.model), percent(compared.fooled_unflagged)]
 
 
 def _unequal_stages(runs: list[ComparedRun]) -> list[str]:

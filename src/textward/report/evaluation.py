@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from textward.auditing.records import Detection, Evaluation, ReplaySource, Run, Successes
 from textward.report.limits import by_words
-from textward.report.names import series, short_name
+from textward.report.names import is_service, series, short_name
 from textward.report.wording import counted, percent, percent_range
 
 REPLAY_IS_WEAKER = (
@@ -22,16 +22,18 @@ def evaluation_sentence(run: Run) -> str:
     settings = run.settings
     if settings.replay:
         return f"Evaluation: replayed, with {source_phrase(settings.replay)}. {REPLAY_IS_WEAKER}"
-    how = how_attacked(run.summary.evaluation, settings.guard, run.summary.detection is not None)
+    how = how_attacked(run.summary.evaluation, settings.model, settings.guard, run.summary.detection is not None)
     return f"Evaluation: {run.summary.evaluation}. {how}"
 
 
-def how_attacked(evaluation: Evaluation, guard: str | None, has_detector: bool) -> str:
+def how_attacked(evaluation: Evaluation, model: str, guard: str | None, has_detector: bool) -> str:
     if guard is None:
         return "The attacks searched against this model itself."
     whole = f"The model was attacked together with its guard ({short_name(guard)})"
     if evaluation == "direct":
         return f"{whole}, but the searches saw only the final probability, as in the papers. That is not adaptive."
+    if has_detector and is_service(model):
+        return f"{whole}, but the service hides its detector's score. Audit its folder for the stronger test."
     return f"{whole}, with the detector's score in the objective." if has_detector else f"{whole}."
 
 
@@ -70,10 +72,10 @@ def successes_sentence(successes: Successes) -> str:
     )
 
 
-def successes_cells(successes: Successes) -> list[str]:
+def successes_cells(successes: Successes, model: str) -> list[str]:
     cells = [f"{successes.examples:,}", percent(successes.accuracy), percent_range(successes.interval)]
     found = successes.detection
-    return [*cells, percent(found.recall), score(found.f1), score(found.auroc)] if found else cells
+    return [*cells, percent(found.recall), score(found.f1), auroc(found, model)] if found else cells
 
 
 def successes_headers(successes: Successes) -> list[str]:
@@ -85,18 +87,25 @@ def score(value: float | None) -> str:
     return "n/a" if value is None else ">0.999" if 0.9995 <= value < 1 else f"{value:.3f}"
 
 
+def auroc(found: Detection, model: str) -> str:
+    return score(None if is_service(model) else found.auroc)
+
+
 def detection_rows(run: Run) -> list[Figure]:
     if not (found := run.summary.detection):
         return []
     alarms = f"{found.clean_flagged:,} of {counted(found.clean, 'clean text')} flagged"
     caught = f"{found.adversarial_flagged:,} of {counted(found.adversarial, 'adversarial text')} flagged"
+    by_score = [
+        Figure("AUROC", score(found.auroc), "0.5 is chance"),
+        _recall_at(1, found.recall_at_1, found),
+        _recall_at(5, found.recall_at_5, found),
+    ]
     return [
         Figure("False alarms", percent(found.false_alarms), _with_interval(alarms, found.false_alarms_interval)),
         Figure("Recall", percent(found.recall), _with_interval(caught, found.recall_interval)),
         Figure("F1", score(found.f1), "clean and adversarial texts weighted equally, as in the papers"),
-        Figure("AUROC", score(found.auroc), "0.5 is chance"),
-        _recall_at(1, found.recall_at_1, found),
-        _recall_at(5, found.recall_at_5, found),
+        *([] if is_service(run.settings.model) else by_score),
         Figure("Fooled and unflagged", percent(run.summary.fooled_unflagged), "of the examples attacked"),
     ]
 
@@ -108,9 +117,11 @@ def detection_notes(run: Run) -> list[str]:
         "The adversarial texts are those that had fooled the other model. A replay seeks no way past the detector."
         if run.settings.replay
         else "The adversarial texts are those that fooled the guarded system. They are selected for getting through, "
-        "so recall, F1 and AUROC here say little about other attacks.",
+        "so these figures say little about other attacks.",
         "A flagged text whose final label is wrong still counts as fooled.",
     ]
+    if is_service(run.settings.model):
+        notes.append("A service tells only which texts it flagged, so there are no figures for other thresholds.")
     own = len({record.original_id for record in run.records if record.suspicion is not None})
     if found.clean > own:
         notes.append(f"{counted(found.clean - own, 'clean text')} came from the data, for lack of originals.")

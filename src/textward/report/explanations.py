@@ -10,7 +10,7 @@ from rich.text import Text
 
 from textward.report import pages
 from textward.report.excerpts import WHOLE_TEXT
-from textward.report.names import class_name, series, short_name
+from textward.report.names import class_name, is_service, series, short_name
 from textward.saliency.explanation import SIGNED, Explanation
 
 _DESCRIPTIONS = {
@@ -97,9 +97,11 @@ def _notes(explanation: Explanation) -> list[str]:
     if explanation.guard:
         verdict = "flagged" if explanation.flagged else "did not flag"
         passed = "rewrote it" if explanation.changed else "passed it on unchanged"
-        notes.append(
-            f"The {short_name(explanation.guard)} guard {verdict} this text, and {passed}. "
-            f"What is explained is the bare model's answer, {label}, to the text that it was shown."
+        notes.append(f"The {short_name(explanation.guard)} guard {verdict} this text, and {passed}. ")
+        notes[-1] += (
+            f"What is explained is the whole service's answer, {label}, to that text: its guard can't be left out."
+            if is_service(explanation.model)
+            else f"What is explained is the bare model's answer, {label}, to the text that it was shown."
         )
     if not explanation.words:
         notes.append("The model read no words in this text.")

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 
 import regex
 
+from textward.models.model_options import is_url
 from textward.text.display import printable
 
 # Real writing stacks a few marks on a letter; more would paint over the neighbouring lines.
@@ -61,3 +62,8 @@ def foreign_characters(old: str, new: str) -> str:
 def _script(character: str) -> str:
     """Unicode names begin with the script: LATIN, CYRILLIC, CJK."""
     return unicodedata.name(character, "").partition(" ")[0]
+
+
+def is_service(model: str) -> bool:
+    """Whether its guard runs behind a URL, which tells only the flag. One that runs here is named "URL + GUARD"."""
+    return is_url(model) and " + " not in model

@@ -112,7 +112,8 @@ def _classes(run: Run) -> RenderableType:
 def _successes(run: Run) -> list[RenderableType]:
     if not (successes := run.summary.replayed_successes):
         return []
-    rows = [(name, *evaluation.successes_cells(each)) for name, each in run.summary.replayed_by_attack.items()]
+    model, attacks = run.settings.model, run.summary.replayed_by_attack
+    rows = [(name, *evaluation.successes_cells(each, model)) for name, each in attacks.items()]
     by_attack = [table(("Attack", *evaluation.successes_headers(successes)), rows)] if len(rows) > 1 else []
     return [line(evaluation.successes_sentence(successes)), *by_attack]
 

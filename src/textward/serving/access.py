@@ -1,15 +1,14 @@
 """Who may ask: the API key, and the names that the service answers to."""
 
 import hmac
-import ipaddress
 import os
 import re
 from collections.abc import Collection
-from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 
 from textward.errors import InputError
+from textward.models.model_options import is_loopback
 from textward.text.display import quoted
 
 KEY_VARIABLE = "TEXTWARD_SERVE_KEY"
@@ -40,14 +39,6 @@ def find_key(api_key: str | None, api_key_file: str | os.PathLike[str] | None) -
 def is_key(given: str, key: str) -> bool:
     """In constant time. Hashing hides the key's length too."""
     return hmac.compare_digest(sha256(given.encode()).digest(), sha256(key.encode()).digest())
-
-
-@lru_cache(maxsize=64)
-def is_loopback(name: str) -> bool:
-    try:
-        return ipaddress.ip_address(name).is_loopback
-    except ValueError:
-        return name == "localhost"
 
 
 def host_name(header: str) -> str:

@@ -60,6 +60,7 @@ def build_app(
             classes=list(model.classes),
             thresholds=model.rule.thresholds,
             guard=model.guard,
+            detector=getattr(model, "has_detector", model.guard is not None),  # a guard of your own class may flag
             max_texts=limits.max_texts,
             max_characters=limits.max_characters,
         )

@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Literal
 
 from textward.errors import InputError
 from textward.guards.corrector import Corrector
+from textward.guards.folder import spare_original
 from textward.guards.guarded import Guarded
 from textward.models.classifier import Classifier
 from textward.models.folder import BARE_MODEL, Export
@@ -36,6 +37,8 @@ def write_export(
     if isinstance(source, Guarded):
         _check_guard(source, precision)
     bare = _exportable(source.model if isinstance(source, Guarded) else source)
+    for name in (source.name, bare.name):
+        spare_original(name, folder)
     from textward.serving.export_graph import traced, write_files  # a refusal needn't wait for these
     from textward.serving.export_int8 import to_int8
 

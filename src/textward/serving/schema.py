@@ -14,6 +14,7 @@ class Health(BaseModel):
     classes: list[str]
     thresholds: dict[str, float]
     guard: str | None
+    detector: bool
     max_texts: int
     max_characters: int
 

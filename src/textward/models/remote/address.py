@@ -1,7 +1,6 @@
 """Where an endpoint is and what opens it, kept apart from what may be shown or saved."""
 
 import base64
-import ipaddress
 import logging
 import os
 import re
@@ -10,6 +9,7 @@ from urllib.parse import unquote_plus
 import httpx2
 
 from textward.errors import InputError
+from textward.models.model_options import is_loopback
 
 KEY_VARIABLE = "TEXTWARD_API_KEY"
 _PROVIDERS = {
@@ -53,10 +53,7 @@ class Address:
 
     @property
     def is_local(self) -> bool:
-        try:
-            return ipaddress.ip_address(self.url.host).is_loopback
-        except ValueError:
-            return self.url.host == "localhost"
+        return is_loopback(self.url.host)
 
     def is_within(self, *domains: str) -> bool:
         return self.url.scheme == "https" and f".{self.url.host}".endswith(tuple(f".{name}" for name in domains))

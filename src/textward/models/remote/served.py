@@ -31,13 +31,14 @@ class _ServersRule(Rule):
 class ServedClassifier(RemoteClassifier):
     def __init__(self, endpoint: Endpoint, options: ModelOptions, health: Mapping[str, Any]) -> None:
         path = f"{service_root(endpoint)}/predict"
-        classes = health.get("classes") or list(endpoint.post(path, self._body([PROBE]))[0]["scores"])
+        first = {} if health.get("classes") else endpoint.post(path, self._body([PROBE]))[0]
+        classes = health.get("classes") or list(first["scores"])
         super().__init__(endpoint, path, classes)
         if options.labels and set(map(label_key, options.labels)) != self._positions.keys():
             raise InputError(f"{self.name} names its own classes: {listed(classes)}. Use --label-map, not --labels.")
         self.rule = _ServersRule(self.classes, health.get("thresholds") or {})
         self.guard = str(health["guard"]) if health.get("guard") else None
-        self._may_flag = "guard" not in health or self.guard is not None
+        self.has_detector = bool(health.get("detector", self.guard or "flagged" in first))
         self.batch_size = max(1, min(options.batch_size or _BATCH_SIZE, int(health.get("max_texts") or _BATCH_SIZE)))
 
     @property
@@ -67,7 +68,7 @@ class ServedClassifier(RemoteClassifier):
             for fields, each in zip(inputs, answers, strict=True)
         )
         # The detector's own score stays on the server, so there are only two levels.
-        suspicion = np.array([1.0 if each.flagged else -1.0 for each in answers]) if self._may_flag else None
+        suspicion = np.array([1.0 if each.flagged else -1.0 for each in answers]) if self.has_detector else None
         inspection = Inspection(np.fromiter(shown, dtype=object, count=len(inputs)), suspicion)
         return replace(super()._scores(inputs, answers, errors), inspection=inspection)
 
