@@ -2,8 +2,9 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TypeVar
 
@@ -14,6 +15,7 @@ from textward.errors import InputError
 from textward.text.display import quoted
 
 LOCK = ".lock"
+_RUST_OS_ERROR = re.compile(r"\(os error (\d+)\)")
 
 Shape = TypeVar("Shape", bound=BaseModel)
 
@@ -48,8 +50,13 @@ def replace_file(path: Path, text: str) -> None:
     """Readers find the old content or the new, never a part."""
     draft = path.with_name(f".{path.name}.draft")
     with writing_to(path):
-        draft.write_text(text, encoding="utf-8")
-        draft.replace(path)
+        try:
+            draft.write_text(text, encoding="utf-8")
+            draft.replace(path)
+        except BaseException:
+            with suppress(OSError):
+                draft.unlink()  # on a full disk, it holds the last of the space
+            raise
 
 
 @contextmanager
@@ -74,3 +81,7 @@ def writing_to(path: Path) -> Iterator[None]:
         yield
     except OSError as error:
         raise InputError(f"Cannot write to {quoted(path, 300)}: {error.strerror or error}.") from error
+    except Exception as error:  # tokenizers reports a full disk as a bare Exception
+        if isinstance(error, InputError) or not (code := _RUST_OS_ERROR.search(str(error))):
+            raise
+        raise InputError(f"Cannot write to {quoted(path, 300)}: {os.strerror(int(code[1]))}.") from error

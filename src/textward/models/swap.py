@@ -4,6 +4,8 @@ The folder itself can't be renamed: it may be a mount point, or hold the checkpo
 """
 
 import shutil
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
 from filelock import FileLock
@@ -15,31 +17,46 @@ DRAFT = ".textward-draft-"
 KEYS = ("config.json", "guard.json")
 """Nothing loads a folder without one of these, so they go first and come back last."""
 
-_WHOLE, _ARRIVING, _LOCK = (f"{DRAFT}{name}" for name in ("whole", "arriving", "lock"))
+_WHOLE, _ARRIVING, _LEAVING, _LOCK = (f"{DRAFT}{name}" for name in ("whole", "arriving", "leaving", "lock"))
 
 
 def swap_in(draft: Path) -> None:
     """The first rename settles it. Whoever next opens the folder can do the rest."""
-    draft.rename(draft.with_name(_WHOLE))
-    finish_swap(draft.parent)
+    folder = draft.parent
+    with _locked(folder):  # first, as a full disk may have no room for the lock
+        _finish(folder)
+        draft.rename(folder / _WHOLE)
+        _finish(folder)
 
 
 def finish_swap(folder: Path) -> None:
-    whole, arriving = folder / _WHOLE, folder / _ARRIVING
     with writing_to(folder):
-        if not (_is_own_folder(whole) or _is_own_folder(arriving)):
-            return
-        with FileLock(folder / _LOCK):
-            if _is_own_folder(whole):
-                for path in sorted(folder.iterdir(), key=lambda path: path.name not in KEYS):
-                    if not path.name.startswith(DRAFT):
-                        shutil.rmtree(path) if _is_own_folder(path) else path.unlink()
-                whole.rename(arriving)
-            if _is_own_folder(arriving):
-                for path in sorted(arriving.iterdir(), key=lambda path: path.name in KEYS):
-                    path.replace(folder / path.name)
-                arriving.rmdir()
-        (folder / _LOCK).unlink(missing_ok=True)
+        if _is_own_folder(folder / _WHOLE) or _is_own_folder(folder / _ARRIVING):
+            with _locked(folder):
+                _finish(folder)
+
+
+@contextmanager
+def _locked(folder: Path) -> Iterator[None]:
+    with FileLock(folder / _LOCK):
+        yield
+    (folder / _LOCK).unlink(missing_ok=True)
+
+
+def _finish(folder: Path) -> None:
+    whole, arriving, leaving = folder / _WHOLE, folder / _ARRIVING, folder / _LEAVING
+    if _is_own_folder(whole):
+        if _is_own_folder(leaving):
+            shutil.rmtree(leaving)
+        for path in sorted(folder.iterdir(), key=lambda path: path.name not in KEYS):
+            if not path.name.startswith(DRAFT):
+                # Half deleted in its place, a guard's bare model could still load, without its thresholds.
+                shutil.rmtree(path.rename(leaving)) if _is_own_folder(path) else path.unlink()
+        whole.rename(arriving)
+    if _is_own_folder(arriving):
+        for path in sorted(arriving.iterdir(), key=lambda path: path.name in KEYS):
+            path.replace(folder / path.name)
+        arriving.rmdir()
 
 
 def _is_own_folder(path: Path) -> bool:
