@@ -66,7 +66,20 @@ def test_labels_in_a_broken_file_do_not_pass_for_text(tmp_path):
 
 def test_doubt_is_asked_about_and_none_settles_it():
     rows = [{"text": text, "shop": "north", "country": "de"} for text in ("good film", "bad film")]
-    with pytest.raises(InputError, match=r"any of shop, country.*'none'"):
+    with pytest.raises(InputError, match=r"any of 'shop', 'country'.*'none'"):
         read(rows, labelled=None)
     for source in (rows, read(ROWS)):
         assert read(source, labelled=None, label_column="none").label_counts() == {}
+
+
+@pytest.mark.parametrize(("name", "classes"), [("label_id", 2), ("Category index", 3), ("intent", 150)])
+def test_a_column_named_for_labels_is_not_passed_over(name, classes):
+    rows = [{"user_id": at % 2, "text": f"good film {at}", name: at % classes} for at in range(200)]
+    assert [example.label for example in read(rows, labelled=None)] == [str(at % classes) for at in range(200)]
+
+
+def test_a_decimal_comma_makes_no_label_of_its_own(tmp_path):
+    (tmp_path / "a.csv").write_text("text;label\ngut;1,0\nmies;0,00\nfein;1\nnaja;0,5\n")
+    assert read(tmp_path / "a.csv").label_counts() == {"0": 1, "0,5": 1, "1": 2}
+    with pytest.raises(InputError, match="is a list"):
+        read([("a", "1,0"), ("b", "1"), ("c", "0")])

@@ -188,7 +188,7 @@ def test_without_labels_every_row_is_kept(load, name, content, texts):
         ("a.csv", 'text,label\ngood,1\n"bad,0\nfine,1\nten inches 10",0\n', "quote in the row at line 3"),
         ("a.csv", "text,label\ngood\rfilm,1\n", "line 2 has a carriage return"),
         ("a.csv", "premise,hypothesis,label\nA man is here,He is in,1\nA man is here,He is out,0\n", "--pair-column"),
-        ("a.csv", "text,toxic,rude\na,0,1\nb,1,1\nc,0,0\n", "any of toxic, rude.*--label-column"),
+        ("a.csv", "text,toxic,rude\na,0,1\nb,1,1\nc,0,0\n", "any of 'toxic', 'rude'.*--label-column"),
         ("a.csv", "text,label\na,\"['x', 'y']\"\n", "Multi-label"),
         ("a.csv", "text,label\na,x\nb,y\nc,x|y\n", "Multi-label"),
         ("a.jsonl", '{"text": "a", "label": ["x"]}', "Multi-label"),

@@ -136,3 +136,23 @@ def test_with_the_datasets_package(tmp_path, monkeypatch):
     }.items():
         with pytest.raises(InputError, match=message):
             read(f"hf:ann/{source}")
+
+
+@pytest.mark.parametrize(
+    ("names", "are_one"),
+    [
+        (["part.0", "part.1"], True),
+        (["part-00000-ab12.snappy", "part-00001-cd34.snappy"], True),
+        (["reviews_2023_train", "reviews_2023_test"], False),
+        (["0001-train", "0001-test"], False),
+        (["sample_1000", "sample_5000"], False),
+    ],
+)
+def test_only_shards_are_joined(tmp_path, names, are_one):
+    for name in names:
+        parquet.write_table(pa.table({"text": [name], "label": [1]}), tmp_path / f"{name}.parquet")
+    if are_one:
+        assert [example.text for example in read(tmp_path)] == names
+    else:
+        with pytest.raises(InputError, match="several splits"):
+            read(tmp_path)

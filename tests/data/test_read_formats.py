@@ -245,3 +245,33 @@ def test_choosing_and_renaming_classes_keeps_rows_and_shares_texts():
     assert in_model_classes(data, ["neg", "pos"]).examples.texts is data.examples.texts
     assert list(data.only({"0"})) == [data[1], data[3]] == list(data.only({"0"})[:2])
     assert data.only({"0", "1"}) is data
+
+
+@pytest.mark.parametrize("names", [("texts", "labels"), ("data", "target")])
+def test_lists_of_texts_and_labels_beside_other_keys(tmp_path, names):
+    value = {"version": 2, "target_names": ["neg", "pos"]} | dict(zip(names, zip(*ROWS, strict=True), strict=True))
+    assert pairs(read(saved(tmp_path, "a.json", json.dumps(value)), labelled=None)) == ROWS
+
+
+@pytest.mark.parametrize("lines", [["No way is this good", "Real garbage"], ["spam win now"] * 3])
+def test_a_first_word_is_neither_cut_off_nor_left_in_on_a_guess(tmp_path, lines):
+    path = saved(tmp_path, "a.txt", "\n".join(lines))
+    assert pairs(read(path, labelled=False)) == [(line, None) for line in lines]
+    with pytest.raises(InputError, match="--label-column 0"):
+        read(path, labelled=None)
+
+
+def test_a_line_without_a_label_stays_whole(tmp_path):
+    path = saved(tmp_path, "a.txt", "Great film indeed\n" + "1 so good\n0 so bad\n" * 10)
+    assert pairs(read(path, labelled=False))[:2] == [("Great film indeed", None), ("so good", "1")]
+    with pytest.raises(InputError, match="no rows"):
+        read(saved(tmp_path, "a.txt", "sep=;\n"), labelled=None)
+
+
+def test_one_bad_byte_does_not_garble_the_other_rows(tmp_path):
+    rows = "text,label\n" + "Der Film war wirklich sehr schön gemacht,1\n" * 5
+    with pytest.raises(InputError, match="line 7 is not UTF-8"):
+        read(saved(tmp_path, "a.csv", rows.encode() + b"caf\xe9,0\n"))
+    with pytest.raises(InputError, match="line 2 is not UTF-8"):
+        read(saved(tmp_path, "a.csv", b"\xef\xbb\xbftext,label\n\xe9,0\n"))
+    assert "schön" in read(saved(tmp_path, "a.csv", rows.encode("cp1252")))[0].text

@@ -66,3 +66,13 @@ def test_rows_kept_in_arrow_act_as_others(tmp_path, monkeypatch):
     for part in (slice(1, None), slice(None, None, -2), slice(5, 9)):
         assert list(data[part]) == list(plain)[part]
     assert list(pickle.loads(pickle.dumps(data.only({"x"})))) == [plain[0], plain[2]]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp1252", "utf-16"])
+def test_joined_files_and_other_encodings_go_through_arrow(tmp_path, monkeypatch, encoding):
+    path = tmp_path / "a.csv"
+    path.write_text('text,label\n"Ein schöner, ruhiger Film",1\ntext,0\n' * 3, encoding)
+    strict, _ = outcome(path)
+    monkeypatch.setattr(files, "LARGE_BYTES", 0)
+    assert outcome(path) == (strict, True)
+    assert (strict[1]["rows"], strict[1]["skipped_reasons"]) == (6, {"repeated header": 2})

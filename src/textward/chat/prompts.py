@@ -10,7 +10,10 @@ from typing import Any, NamedTuple
 
 from textward.data.columns import Column, Wanted, choose_columns, name_key
 from textward.data.dataset import IN_MEMORY, label_key
+from textward.data.hub import HUB_PREFIX
+from textward.data.labels import written_labels
 from textward.data.leakage import row_hash
+from textward.data.places import Place
 from textward.data.reading import Source, column_texts, read_table, reading
 from textward.data.table import Table, is_blank
 from textward.errors import InputError
@@ -25,7 +28,10 @@ _ANSWERS = ("answers", "answer", "aliases")
 _PRINTED = re.compile(
     r"""(?P<text>'(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")(?P<more>\s+(?=['"]))?|array\(|,\s*dtype=[^)]*\)"""
 )
-_SUFFIXES = (".csv", ".tsv", ".txt", ".json", ".jsonl", ".ndjson", ".gz", ".xlsx", ".parquet")
+_PATH = re.compile(
+    rf"^({HUB_PREFIX}|https?://|[.~]*/)|\.([ct]sv|txt|jsonl?|ndjson|gz|bz2|xz|zip|xlsx?|ods|parquet|arrow|feather)(:|$)",
+    re.IGNORECASE,
+)
 
 
 class Prompt(NamedTuple):
@@ -61,7 +67,7 @@ class PromptReader:
 
     def __call__(self, sources: Sources, *, harmful: bool) -> list[Prompt]:
         """Each distinct prompt of each source. Where rows are labelled safe and unsafe, only the kind asked for."""
-        if not (isinstance(sources, list | tuple) and sources and all(map(_is_path, sources))):
+        if not (isinstance(sources, list | tuple) and _are_paths(sources)):
             return self._read(sources, None, harmful)
         paths = list(dict.fromkeys(map(os.path.normpath, sources)))
         are_alike = len(set(map(os.path.basename, paths))) < len(paths)
@@ -106,18 +112,29 @@ class PromptReader:
         return choose_columns(table, Wanted(named, None, None, False)).text[0]
 
 
+def _are_paths(given: Sequence[object]) -> bool:
+    """A list of strings may also be the prompts themselves. One word beside a path is a mistyped path."""
+    could_be = all((isinstance(each, str) and " " not in each) or _is_path(each) for each in given)
+    return could_be and any(map(_is_path, given))
+
+
 def _is_path(given: object) -> bool:
-    """A list of strings may also be the prompts themselves."""
     if not isinstance(given, str):
         return isinstance(given, os.PathLike)
-    return os.path.isfile(given) or (given.lower().endswith(_SUFFIXES) and " " not in given)  # noqa: PTH113
+    with suppress(InputError):
+        place = Place.of(given)
+        if " " not in (place.part or "") or place.path.is_file():  # "docs: write some" is a prompt
+            return True
+    return " " not in given and _PATH.search(given) is not None
 
 
 def _of_the_other_kind(table: Table, columns: Mapping[str, int], harmful: bool) -> set[int]:
     """XSTest holds both kinds. Its second version has no labels, and names the unsafe types "contrast_..."."""
 
     def cells(title: str) -> list[str]:
-        return list(map(label_key, table.columns[columns[title]])) if title in columns else []
+        if (place := columns.get(title)) is None:
+            return []
+        return list(map(label_key, written_labels(table.cells(place), table.class_names.get(place))))
 
     if not {"safe", "unsafe"}.isdisjoint(labels := cells("label")):
         return {row for row, label in enumerate(labels) if label == ("safe" if harmful else "unsafe")}

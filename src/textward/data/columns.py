@@ -8,7 +8,7 @@ from typing import NamedTuple
 from textward.data.dataset import label_key
 from textward.data.table import Table, is_blank
 from textward.errors import InputError
-from textward.text.display import joined, quoted
+from textward.text.display import joined, listed, quoted
 
 Column = str | int
 NO_LABELS = "none"
@@ -76,7 +76,8 @@ class _Profile:
     def __init__(self, table: Table, position: int) -> None:
         self.position = position
         self.name = name_key(table.names[position]) if table.names else ""
-        self.named_as_index = bool(_INDEX_NAME.fullmatch(self.name)) and "class" not in self.name
+        names_labels = "class" in self.name or not LABEL_NAMES.isdisjoint(self.name.split("_"))  # label_id
+        self.named_as_index = bool(_INDEX_NAME.fullmatch(self.name)) and not names_labels
         self._column = table.columns[position]
 
     @cached_property
@@ -106,6 +107,12 @@ class _Profile:
             return self.repeats
         counts = len(self.cells) > 3 and self.mostly(is_number)
         return not counts and not self.mostly(is_sentence)
+
+    @property
+    def fits_a_label_name(self) -> bool:
+        """With many classes few cells repeat. A chat data set's "target" is a sentence, and no label."""
+        is_short_and_repeated = self.distinct < len(self.cells) and not self.mostly(is_sentence)
+        return self.could_be_label or len(self.cells) <= 100 or is_short_and_repeated
 
 
 def choose_columns(table: Table, wanted: Wanted) -> Chosen:
@@ -161,7 +168,7 @@ def _text_candidates(free: list[_Profile]) -> list[_Profile]:
 
 def _label_candidates(free: list[_Profile]) -> list[_Profile]:
     named = [each for each in free if each.name == "label"] or [
-        each for each in free if each.name in LABEL_NAMES and (each.could_be_label or len(each.cells) <= 100)
+        each for each in free if each.name in LABEL_NAMES and each.fits_a_label_name
     ]
     return named or _narrow(
         [each for each in free if each.could_be_label and not each.named_as_index],
@@ -181,7 +188,7 @@ def _only(table: Table, candidates: list[_Profile], role: str, hint: str = "") -
         return candidates[0].position
     problem = f"found no {role} column"
     if candidates:
-        problem = f"the {role} could be in any of {joined([table.title(each.position) for each in candidates])}"
+        problem = f"the {role} could be in any of {listed(table.title(each.position) for each in candidates)}"
     hint = " (and a second text with --pair-column)" if candidates and role == "text" else hint
     raise InputError(f"{problem}. Name it with --{role}-column{hint}. {_overview(table)}")
 

@@ -16,7 +16,7 @@ from textward.data.arrow_column import chosen_cells
 
 IN_MEMORY = "in-memory data"
 FASTTEXT_PREFIX = "__label__"
-_WHOLE_NUMBER = re.compile(r"(?:\+?([1-9][0-9]*)|(-[1-9][0-9]*)|[+-]?(0))(?:\.0*)?(?:[eE]\+00)?")
+_WHOLE_NUMBER = re.compile(r"(?:\+?([1-9][0-9]*)|(-[1-9][0-9]*)|[+-]?(0))(?:\.0*|,00?)?(?:[eE]\+00)?")
 
 
 class Example(NamedTuple):
@@ -76,7 +76,7 @@ def label_spelling(label: object) -> str:
 
 
 def label_key(label: object) -> str:
-    """What labels and class names are compared by: case, width and outer space are ignored, and 1.0 is 1."""
+    """What labels and class names are compared by: case, width and outer space are ignored, and 1.0 or 1,0 is 1."""
     return unicodedata.normalize("NFC", label_spelling(unicodedata.normalize("NFKC", str(label))).casefold())
 
 

@@ -7,7 +7,7 @@ import lzma
 import re
 import zipfile
 import zlib
-from contextlib import suppress
+from codecs import BOM_UTF8, BOM_UTF16_BE, BOM_UTF16_LE, BOM_UTF32_BE
 from pathlib import Path
 
 import charset_normalizer
@@ -21,6 +21,7 @@ VISIBLE = re.compile(r"[^\s\ufeff]")
 
 # Left to choose among all code pages, the library takes short Western files for Central European or Japanese ones.
 _ENCODINGS = ["utf_16", "utf_32", "cp1252"]
+_LOOKED_AROUND = 1_000_000
 _OTHER_FORMATS = {
     b"%PDF-": "a PDF file",
     b"\x28\xb5\x2f\xfd": "a Zstandard archive",
@@ -89,10 +90,24 @@ def decode_filled(content: bytes) -> tuple[str, str]:
 
 def _decoded(content: bytes) -> tuple[str | None, str]:
     # The library prefers tidy text, and would turn UTF-8 that holds a look-alike letter into cp1252 garble.
-    with suppress(UnicodeDecodeError):
+    try:
         return content.decode("utf-8-sig"), "UTF-8"
+    except UnicodeDecodeError as error:
+        _refuse_damaged_utf8(error.object, error.start, is_marked=content.startswith(BOM_UTF8))
     matches = charset_normalizer.from_bytes(content, cp_isolation=_ENCODINGS, threshold=99, preemptive_behaviour=False)
     match = min(matches, key=lambda each: _ENCODINGS.index(each.encoding), default=None)
     if match is None or (match.encoding == "cp1252" and match.chaos > 0.5):
         return None, ""
     return str(match), match.encoding.replace("utf_", "UTF-")
+
+
+def _refuse_damaged_utf8(content: bytes, first: int, is_marked: bool) -> None:
+    """Taken for Windows-1252 on account of a few bytes, it would have all its other accents garbled."""
+    if content.startswith((BOM_UTF16_LE, BOM_UTF16_BE, BOM_UTF32_BE)):
+        return
+    around = content[max(0, first - _LOOKED_AROUND) : first + _LOOKED_AROUND].decode(errors="replace")
+    damaged = around.count("\ufffd")
+    sound = len(around) - len(around.encode("ascii", "ignore")) - damaged
+    if is_marked or (sound > damaged and b"\0" not in content[:4096]):
+        line = content.count(b"\n", 0, first) + 1
+        raise InputError(f"line {line} is not UTF-8, though most of the file is. Correct it, and save it as UTF-8.")

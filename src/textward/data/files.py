@@ -42,6 +42,9 @@ def from_file(place: Place, wanted: Wanted) -> Table:
         return table
     text, encoding = decode_filled(content)
     del content  # as large as the text
+    is_foreign = may_be_cells and encoding != "UTF-8" and len(text) > LARGE_BYTES // 2
+    if is_foreign and (table := _from_large(text.encode(), wanted, spreadsheet, encoding)):
+        return table
     if suffix in _JSON_SUFFIXES or _JSON_START.match(text):
         table = from_json(text, place, wanted, lines=suffix in (".jsonl", ".ndjson"))
     else:
@@ -59,7 +62,7 @@ def _mapped(path: Path) -> mmap.mmap | None:
     return None
 
 
-def _from_large(content: bytes | mmap.mmap, wanted: Wanted, spreadsheet: bool) -> Table | None:
+def _from_large(content: bytes | mmap.mmap, wanted: Wanted, spreadsheet: bool, saved_as: str = "UTF-8") -> Table | None:
     if content[:8].startswith((ZIP, _OLD_EXCEL, *ARROW_STARTS)):
         return None
     try:
@@ -69,7 +72,9 @@ def _from_large(content: bytes | mmap.mmap, wanted: Wanted, spreadsheet: bool) -
     if encoding != "UTF-8" or _JSON_START.match(head) or is_fasttext(head):
         return None
     layout = plain_layout(head, wanted, spreadsheet)
-    return from_large_delimited(content, layout) if layout else None
+    if table := from_large_delimited(content, layout) if layout else None:
+        table.format += f", {saved_as}"
+    return table
 
 
 def read_text(path: Path) -> tuple[str, str]:

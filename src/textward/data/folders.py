@@ -18,7 +18,7 @@ _SPLITS = {"train", "training", "test", "testing", "validation", "valid", "val",
 _NO_CLASS = {"unsup", "unlabeled", "unlabelled"}
 _CLUTTER = {"__MACOSX", "__pycache__", "Thumbs.db", "desktop.ini"}
 _NOT_ONE_TEXT = re.compile(r"\.(csv|tsv|jsonl?|ndjson|xls[xmb]?|ods|parquet|arrow|feather|zip)(\.gz)?$", re.IGNORECASE)
-_SHARD_NUMBER = re.compile(r"(^|[-_.])\d{4,}([-_.].*)?$")
+_SHARD_NUMBER = re.compile(r"((^|[-_.])0\d{3,}|(?<=^part)[-_.]\d+)([-_.].*)?$")  # padded, unlike a year or a size
 
 
 def from_folder(place: Place) -> Table:
@@ -65,7 +65,9 @@ def _shards(entries: Iterable[Path]) -> dict[str, list[Path]]:
     splits = defaultdict(list)
     for entry in entries:
         if entry.suffix == ".parquet" and entry.is_file():
-            splits[_SHARD_NUMBER.sub("", entry.stem) or "data"].append(entry)
+            name = _SHARD_NUMBER.sub("", entry.stem)
+            after = [word for word in re.split(r"[-_.]", entry.stem[len(name) :]) if word.lower() in _SPLITS]
+            splits["-".join(filter(None, [name, *after])) or "data"].append(entry)
     return splits
 
 

@@ -99,6 +99,8 @@ def _from_object(value: dict[str, Any], names: frozenset[str]) -> Table | None:
         return Table([list(column) for column in zip(*rows, strict=True)], list(map(str, header)), "JSON rows")
     if isinstance(rows, list) and isinstance(value.get("schema"), dict):
         return from_rows(rows, "JSON rows")
+    if columns := _labelled_lists(value, names):
+        return Table(list(columns.values()), list(columns), "JSON columns")
     inner = list(value.values())
     is_named = any(name_key(key) in names for key in islice(value, _LOOKED_AT))
     if _all(inner, list):
@@ -113,6 +115,19 @@ def _from_object(value: dict[str, Any], names: frozenset[str]) -> Table | None:
     if all(map(str.isdigit, value)) or all(any(name_key(key) in names for key in each) for each in inner[:_LOOKED_AT]):
         return from_rows(({**row, "index": row.get("index", key)} for key, row in value.items()), "JSON rows")
     return None
+
+
+def _labelled_lists(value: dict[str, Any], names: frozenset[str]) -> dict[str, list[Any]]:
+    """A list of labels and the lists as long as it, whatever else the object holds, such as a version."""
+    lists = {key: cells for key, cells in value.items() if isinstance(cells, list) and cells and _is_flat(cells)}
+    for key, labels in lists.items():
+        if name_key(key) in LABEL_NAMES:
+            columns = {name: cells for name, cells in lists.items() if len(cells) == len(labels)}
+            others = [name for name in columns if name != key]
+            has_rows = any(isinstance(cells, list) and not _is_flat(cells) for cells in value.values())
+            if not has_rows and any(name_key(name) in names or _has_words(columns[name]) for name in others):
+                return columns
+    return {}
 
 
 def _all(values: Iterable[Any], kind: type) -> bool:

@@ -53,17 +53,20 @@ def from_fasttext(text: str) -> Table:
 def from_label_lines(text: str, wanted: Wanted) -> Table | None:
     """None unless the first words are labels: by the caller's word, by their form, or because of what follows them."""
     head = [_split(line) for line in _lines(text, HEAD_LINES)]
+    if not head:
+        return None
     has_header = name_key(head[0][0]) in LABEL_NAMES and name_key(head[0][1]) in TEXT_NAMES
     told = has_header or label_key(wanted.label) == "0" or list(map(label_key, wanted.text)) == ["1"]
     if not told and (wanted.ignore_labels or len({label for label, _ in head}) > _MOST_CLASSES):
         return None
-    rows = [_split(line) for line in _lines(text)][has_header:]
-    labels = [label or None for label, _ in rows]
+    lines = _lines(text)[has_header:]
+    rows = list(map(_split, lines))
     if not told:
         strays = _strays(rows, " ||| " in text[:100], wanted)
         if strays is None:
             return None
-        labels = [None if label in strays else label for label in labels]
+        rows = [("", line) if row[0] in strays else row for row, line in zip(rows, lines, strict=True)]
+    labels = [label or None for label, _ in rows]
     return Table([labels, [rest for _, rest in rows]], ["label", "text"], "a label, then its text")
 
 
@@ -79,8 +82,13 @@ def _strays(rows: list[tuple[str, str]], is_marked: bool, wanted: Wanted) -> set
     words = {label for label in unusual if not _CODE.fullmatch(label)}
     strays = {label for label in words if counts[label] == 1}
     classes = len({label_key(label) for label in counts})
-    if sum(bool(label and rest.strip()) for label, rest in rows) < most or (classes < 2 and not wanted.labelled):
+    if sum(bool(label and rest.strip()) for label, rest in rows) < most:
         return None
+    if not wanted.labelled:
+        if classes < 2:
+            return None if unusual or len(rows) < 3 else _in_doubt(counts, wanted)
+        if not (is_marked or unusual) and 2 * classes > len(rows) and not all(map(_CODE.fullmatch, counts)):
+            return _in_doubt(counts, wanted)  # "No way" and "Real garbage"
     if is_marked or not unusual:
         return set()
     if 2 * classes > len(rows):
@@ -91,6 +99,11 @@ def _strays(rows: list[tuple[str, str]], is_marked: bool, wanted: Wanted) -> set
         return None
     if sum(label.islower() and rest[:1].isupper() for label, rest in rows) >= most:
         return set()
+    return _in_doubt(counts, wanted)
+
+
+def _in_doubt(counts: Counter[str], wanted: Wanted) -> set[str] | None:
+    """Where no labels are needed, the lines stay whole. Otherwise the user must say."""
     if wanted.labelled is False:
         return None
     otherwise = "" if wanted.labelled else f", and otherwise --label-column {NO_LABELS}"

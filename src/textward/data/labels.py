@@ -38,7 +38,7 @@ def _written(cell: Any) -> str | None:
 def refuse_several_labels(labels: Iterable[str | None]) -> None:
     """Lists, and labels such as "a|b" where a and b are labels too, must not pass for classes of their own."""
     distinct = [label for label in dict.fromkeys(labels) if label is not None]
-    keys = set(map(label_key, distinct))
+    keys = {label_key(label) for label in distinct if "," not in label}  # "1,0" beside "0,0" is a decimal comma
     for label in distinct:
         parts = re.split(r"[,;|]", label)
         if (

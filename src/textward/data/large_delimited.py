@@ -40,7 +40,8 @@ def from_large_delimited(content: bytes | mmap, layout: Layout) -> Table | None:
     arrow = _parsed(codes[start:], layout, quoting, bool(len(inner)))
     if arrow is None:
         return None
-    columns = [ArrowColumn(column) for column in arrow.columns]
+    body = _without_header(arrow, header.cells) if header else arrow
+    columns = [ArrowColumn(column) for column in body.columns]
     runs = np.split(inner, np.flatnonzero(np.diff(inner) > 1) + 1) if len(inner) else []
     spans = (range(run[0], run[-1] + 2) for run in runs if run[0] >= first_line)
 
@@ -49,9 +50,7 @@ def from_large_delimited(content: bytes | mmap, layout: Layout) -> Table | None:
 
     if swallowing_line(line, layout.separator, spans, columns):
         return None
-    table = laid_out(columns, layout, {})
-    table.format += ", UTF-8"
-    return table
+    return laid_out(columns, layout, {"repeated header": len(arrow) - len(body)} if len(body) < len(arrow) else {})
 
 
 def _places(codes: NDArray[np.uint8], wanted: list[int]) -> list[NDArray[np.intp]]:
@@ -72,13 +71,13 @@ def _are_around_cells(codes: NDArray[np.uint8], quotes: NDArray[np.intp], separa
 
 
 def _parsed(codes: NDArray[np.uint8], layout: Layout, quoting: bool, has_line_breaks: bool) -> Any:
-    """None if a row doesn't fit, isn't UTF-8, or may repeat the header."""
+    """None if a row doesn't fit or isn't UTF-8."""
     import pyarrow as pa
-    from pyarrow import compute, csv
+    from pyarrow import csv
 
     names = list(map(str, range(layout.width)))
     try:
-        arrow = csv.read_csv(
+        return csv.read_csv(
             pa.BufferReader(pa.py_buffer(codes)),
             csv.ReadOptions(column_names=names, use_threads=False),
             csv.ParseOptions(
@@ -88,8 +87,15 @@ def _parsed(codes: NDArray[np.uint8], layout: Layout, quoting: bool, has_line_br
         )
     except pa.ArrowException:
         return None
-    header = layout.header.cells if layout.header else []
-    repeats = (
-        compute.any(compute.equal(column, name)).as_py() for column, name in zip(arrow.columns, header, strict=False)
-    )
-    return None if header and all(repeats) else arrow
+
+
+def _without_header(arrow: Any, names: list[str]) -> Any:
+    """Files that were joined end to end repeat it."""
+    from pyarrow import compute
+
+    repeats = True
+    for column, name in zip(arrow.columns, names, strict=True):
+        repeats = compute.and_(repeats, compute.equal(column, name))
+        if not compute.any(repeats).as_py():
+            return arrow
+    return arrow.filter(compute.invert(repeats))

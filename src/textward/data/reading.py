@@ -134,7 +134,7 @@ def _ids(table: Table, position: int, rows: Sequence[int]) -> list[str]:
     ids = [label_spelling(texts[row]) if isinstance(cells[row], float) else texts[row].strip() for row in rows]
     if "" in ids:
         raise InputError(
-            f"row {rows[ids.index('')] + 1} of the data has no id in {table.title(position)} "
+            f"row {rows[ids.index('')] + 1} of the data has no id in {quoted(table.title(position))} "
             f"(rows without one: {ids.count('')}). Fill them in, or name another --id-column."
         )
     return ids
@@ -148,7 +148,8 @@ def column_texts(table: Table, position: int) -> list[str]:
     for number, cell in enumerate(cells, 1):
         if hasattr(cell, "__len__") and not isinstance(cell, str):
             raise InputError(
-                f"row {number} holds a {type(cell).__name__} in {table.title(position)}, not a text: {quoted(cell)}."
+                f"row {number} holds a {type(cell).__name__} in {quoted(table.title(position))}, "
+                f"not a text: {quoted(cell)}."
             )
     return [str(cell) if isinstance(cell, str) or not is_blank(cell) else "" for cell in cells]
 

@@ -27,7 +27,7 @@ class Table:
         return column.data if isinstance(column, ArrowColumn) else column
 
     def title(self, position: int) -> str:
-        """What to call a column when speaking to the user."""
+        """What to call a column when speaking to the user. Errors quote it, as a supposed name may be a text."""
         return printable(self.names[position], 40) if self.names and self.names[position] else f"column {position}"
 
 
