@@ -1,12 +1,15 @@
 import csv
 import json
+from dataclasses import replace
 from xml.etree import ElementTree
 
+import numpy as np
 import pytest
 from auditing.gated import FIRM, command, known_rows
 from parts import CLASSES, WEIGHTS, Spy, folder_contents, keyword_logits, keyword_model
 
 import textward as tw
+from textward.auditing.gates import accuracy_gate
 
 QUICK = {"attacks": "deepwordbug", "examples": "all"}
 ROWS = known_rows(40, 10)  # 80%, with a Wilson interval of 67.0% to 88.8%
@@ -73,6 +76,41 @@ def test_flattering_runs_pass_only_once_that_is_accepted():
     assert gate(**cases["replayed"], min_accuracy=0.95).verdict == "failed"
 
 
+@pytest.mark.parametrize("others", [5, 50])
+def test_a_model_with_one_answer_does_not_pass(others):
+    rows = [*known_rows(50, 0), *((f"bad awful dull film {row}", "negative") for row in range(others))]
+    found = gate(keyword_model(bias=9), rows, min_accuracy=0.4)
+    assert (found.verdict, found.doubts) == ("inconclusive", ["ignored_class"])
+    assert gate(MODEL, rows, min_accuracy=0.4).verdict == "passed"
+
+
+def test_a_guard_under_the_papers_limits_does_not_pass():
+    run = tw.audit(MODEL, ROWS, **QUICK)
+    for limits, doubts in {"standard": [], "stock": ["not_adaptive"], "textdefender": ["not_adaptive"]}.items():
+        guarded = replace(run, settings=run.settings.model_copy(update={"guard": "clean", "limits": limits}))
+        found = accuracy_gate(guarded, 0.5)
+        assert (found.verdict, found.doubts) == ("inconclusive" if doubts else "passed", doubts)
+        assert accuracy_gate(guarded, 0.5, doubts).verdict == "passed"
+
+
+def test_single_draws_from_a_random_model_do_not_pass():
+    draw = np.random.default_rng(0)
+    noisy = tw.wrap(lambda texts: keyword_logits(texts) + draw.normal(0, 0.05, (len(texts), 2)), CLASSES)
+    replayed = {"replay": tw.audit(MODEL, ROWS, **QUICK), "min_accuracy": 0.5}
+    assert gate(noisy, **replayed, accept="replayed").doubts == ["random_model"]
+    assert gate(noisy, **replayed, accept="replayed,random_model").verdict == "passed"
+    assert gate(noisy, known_rows(8, 0), min_accuracy=0.5).verdict == "passed"  # judged by its usual answer
+
+
+def test_a_model_that_allows_fewer_searches_does_not_pass_for_unchanged():
+    labels_only = tw.wrap(lambda texts: [CLASSES[at] for at in keyword_logits(texts).argmax(1)], CLASSES)
+    options = {"rows": known_rows(4, 0), "attacks": "auto", "effort": "quick"}
+    options |= {"baseline": tw.audit(MODEL, options["rows"], effort="quick", examples="all"), "max_fall": 0.6}
+    assert gate(**options).verdict == "passed"
+    assert gate(labels_only, **options).doubts == ["weaker_search"]
+    assert gate(labels_only, **options, accept="weaker_search").verdict == "passed"
+
+
 def test_a_fall_is_judged_on_pairs():
     baseline = tw.audit(MODEL, ROWS, **QUICK)
     # No example differs, so the interval is 1.96 * sqrt(2) / 52 either way: far narrower than either run's own.
@@ -99,6 +137,8 @@ def test_bad_gates_are_refused_before_any_query(tmp_path):
         ({"max_fall": 0.1}, "go together"),
         ({"min_accuracy": 0.5, "accept": "anything"}, "Choose from"),
         ({"junit": tmp_path / "notes.xml"}, "not a JUnit file"),
+        ({"junit": tmp_path / "new" / "run.json", "out": tmp_path / "new"}, "the run itself needs"),
+        ({"junit": tmp_path / "new", "out": tmp_path / "new"}, "the run itself needs"),
         (against | {"out": tmp_path / "old"}, "compared with itself"),
         (against | {"limits": "strict"}, "different limits"),
         (against | {"examples": 20}, "different examples"),

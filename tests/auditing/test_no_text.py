@@ -1,8 +1,12 @@
 import csv
+import json
 import logging
 import sys
+import threading
 import warnings
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
+import numpy as np
 import pytest
 from auditing.gated import command, known_rows
 from parts import CLASSES, Spy, keyword_logits, keyword_model
@@ -130,3 +134,48 @@ def test_it_resumes_and_compares_and_is_refused_where_texts_are_needed(tmp_path)
         tw.review(tmp_path)
     with pytest.raises(tw.InputError, match="cannot be used with --replay"):
         tw.audit(keyword_model(), ROWS, replay=plain, no_text=True)
+
+
+@pytest.mark.parametrize(
+    ("value", "options"),
+    [
+        ({f"{NAME} {PHONE}": "positive", "bad film": "negative"}, {}),
+        ({"text": "good", PHONE: "a", NAME: "b"}, {}),
+        ([{PHONE: ["good film"], "label": 1}], {}),
+        ([{"text": "good film", "label": 1, PHONE: None}], {"id_column": 2}),
+    ],
+)
+def test_a_text_that_is_taken_for_a_columns_name_is_withheld(tmp_path, value, options):
+    (tmp_path / "a.json").write_text(json.dumps(value))
+    with pytest.raises(tw.InputError, match="withheld") as raised:
+        tw.audit(keyword_model(), tmp_path / "a.json", no_text=True, **options)
+    assert not leaks(str(raised.value))
+
+
+def test_an_endpoint_that_echoes_pairs_in_its_errors(tmp_path):
+    class Echoing(BaseHTTPRequestHandler):
+        def do_POST(self):
+            inputs = json.loads(self.rfile.read(int(self.headers["content-length"])))["inputs"]
+            texts = list(map(str, inputs if isinstance(inputs, list) else [inputs]))
+            shares = 1 / (1 + np.exp(-2 * keyword_logits(texts)))
+            answer = [[{"label": name, "score": p} for name, p in zip(CLASSES, row, strict=True)] for row in shares]
+            refused = [text for text in texts if "film 2" in text]
+            body = json.dumps({"error": refused} if refused else answer).encode()
+            self.send_response(400 if refused else 200)
+            self.send_header("content-length", str(len(body)))
+            self.end_headers()
+            self.wfile.write(body)
+
+        def log_message(self, *_):
+            pass
+
+    rows = [row | {"text": f"{NAME} {PHONE}", "text_pair": row["text"]} for row in ROWS[:5]]
+    with ThreadingHTTPServer(("127.0.0.1", 0), Echoing) as server:
+        threading.Thread(target=server.serve_forever, args=[0.01], daemon=True).start()
+        try:
+            address = f"http://127.0.0.1:{server.server_port}/model"
+            run = tw.audit(address, rows, **PRIVATE, max_queries=20, out=tmp_path, junit=tmp_path / "junit.xml")
+        finally:
+            server.shutdown()
+    assert run.records[2].error.startswith("HTTP 400") and run.summary.errors >= 1
+    assert not leaks(repr(run.records), *(file.read_text(encoding="utf-8") for file in tmp_path.iterdir()))

@@ -59,7 +59,7 @@ def test_the_blind_sheet_gives_nothing_away(run, tmp_path):
     header, *rows = rows_of(sheet.file)
     assert (header, sheet.successes, sheet.originals) == (["item", "text", "verdict", "choices"], 20, 20)
     assert {tuple(row[2:]) for row in rows} == {("", "negative / positive / unsure")}
-    assert all(re.fullmatch("[a-z]{12}", row[0]) for row in rows)
+    assert all(re.fullmatch("[a-z]{12}" + rows[0][0][12:], row[0]) for row in rows)
     numbers = [int(row[1].split()[-1]) for row in rows]
     assert len(set(numbers)) == 40 and numbers != sorted(numbers)  # no text is there in both forms
     kinds = [row[1].startswith("good film") for row in rows]
@@ -148,3 +148,23 @@ def test_the_command_harms_neither_the_run_nor_a_filled_sheet(tmp_path, monkeypa
     printed = json.loads(command(monkeypatch, capsys, *rescoring, "--json")[1])
     assert printed == json.loads((tmp_path / "review.json").read_text())
     assert before.items() <= folder_contents(tmp_path).items()
+
+
+def test_deleted_rows_are_noticed_and_a_sheet_may_be_shared_out(run, tmp_path):
+    header, *rows = filled(run, tw.review(run, blind=True, examples=20, out=tmp_path / "sheet.csv"), void=0)
+    ann = saved(tmp_path / "ann.csv", [header, *rows[:25]])
+    bo = saved(tmp_path / "bo.csv", [header, *([*row[:2], "pos", row[3]] for row in rows[25:])])
+    [warning] = tw.review(run, verdicts=ann).warnings
+    assert warning.code == "missing_rows" and warning.message.startswith("15 of the 40 ")
+    whole = tw.review(run, verdicts=[ann, bo], label_map="pos=positive")
+    assert (whole.edited.judged, whole.edited.share, whole.warnings) == (20, 1, [])
+    earlier = saved(tmp_path / "earlier.csv", [header, *([row[0][:12], *row[1:]] for row in rows)])
+    assert tw.review(run, verdicts=earlier) == whole
+    for options, cause in [
+        ({"verdicts": [ann, bo, str(ann)]}, "twice"),
+        ({"verdicts": []}, "names no file"),
+        ({"verdicts": 5}, "Expected a path"),
+        ({"out": 5}, "Expected a path"),
+    ]:
+        with pytest.raises(tw.InputError, match=cause):
+            tw.review(run, **options)

@@ -10,12 +10,14 @@ from textward.api.comparing import RunOrFolder, load_run
 from textward.api.page_files import write_page
 from textward.api.result_files import file_destination
 from textward.auditing.comparison import incomparable
+from textward.auditing.folder import INFO, RECORDS, REPORT
 from textward.auditing.gates import DOUBTS, accuracy_gate, fall_gate
 from textward.auditing.records import Run
 from textward.auditing.runner import Work
 from textward.errors import InputError
 from textward.options import several, split_names
 from textward.report.junit import is_junit, junit_xml
+from textward.storage import LOCK
 from textward.text.display import listed, quoted
 
 
@@ -50,7 +52,10 @@ class Gates:
         earlier = baseline if baseline is None or isinstance(baseline, Run) else load_run(baseline)
         if earlier and earlier.folder and out and earlier.folder.resolve() == out.resolve():
             raise InputError("--out names the baseline, which would be compared with itself. Choose another folder.")
-        return cls(least, earlier, most, codes, None if junit is None else _junit_destination(junit))
+        file = None if junit is None else _junit_destination(junit)
+        if file and out and _is_the_runs_own(file.resolve(), out.resolve()):
+            raise InputError(f"--junit names {quoted(file, 300)}, which the run itself needs. Choose another file.")
+        return cls(least, earlier, most, codes, file)
 
     def check(self, work: Work) -> None:
         if self.baseline and (cause := incomparable(self.baseline, work.settings, work.row_numbers())):
@@ -66,11 +71,15 @@ class Gates:
 
     def write_junit(self, run: Run) -> None:
         if self.junit:
-            write_page(_junit_destination(self.junit), junit_xml(run))  # it may name a file of the run just written
+            write_page(_junit_destination(self.junit), junit_xml(run))
 
 
 def _junit_destination(path: str | os.PathLike[str]) -> Path:
     return file_destination(path, "--junit", "a JUnit file from textward", is_junit)
+
+
+def _is_the_runs_own(file: Path, out: Path) -> bool:
+    return out.is_relative_to(file) or any(file.is_relative_to(out / name) for name in (INFO, RECORDS, REPORT, LOCK))
 
 
 def _share(flag: str, value: object, example: str) -> float | None:

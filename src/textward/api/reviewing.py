@@ -1,8 +1,8 @@
 """`review`: a run's successes for people to read or to label, and their verdicts back."""
 
 import os
-from collections import defaultdict
-from collections.abc import Iterable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from textward.api.comparing import RunOrFolder, load_run
@@ -10,14 +10,15 @@ from textward.api.page_files import write_page
 from textward.api.result_files import file_destination
 from textward.api.runs import refuse_without_text
 from textward.auditing.records import Notice, Run
-from textward.auditing.review import Rescoring, blind_sample, items_by_code, rescore, successes
+from textward.auditing.review import Rescoring, blind_sample, item_key, items_by_code, missing_rows, rescore, successes
 from textward.data.dataset import label_key
-from textward.data.labels import LabelMap
+from textward.data.labels import LabelMap, label_renames
 from textward.data.reading import read
 from textward.errors import InputError
 from textward.options import whole_number
 from textward.report.reviews import Sheet
 from textward.report.sheets import ITEM, UNSURE, VERDICT, blind_sheet, successes_sheet
+from textward.storage import folder_path
 from textward.text.display import listed, quoted
 
 File = str | os.PathLike[str]
@@ -41,7 +42,7 @@ def review(
     `verdicts`, one or several such sheets filled in, rescore the run; `out` then names a JSON file for the result.
     The run's own files never change.
     """
-    files = [verdicts] if isinstance(verdicts, str | os.PathLike) else list(verdicts or ())
+    files = [] if verdicts is None else _verdict_files(verdicts)
     if blind and files:
         raise InputError("--blind writes a sheet and --verdicts reads one back. Give one of them.")
     if examples is not None and not blind:
@@ -65,13 +66,23 @@ def review(
     return Sheet(file=file, blind=True, successes=edited, originals=len(items) - edited)
 
 
+def _verdict_files(verdicts: File | Iterable[File]) -> list[File]:
+    files = list(verdicts) if isinstance(verdicts, Iterable) and not isinstance(verdicts, str) else [verdicts]
+    paths = Counter(os.path.realpath(folder_path(file)) for file in files)
+    if not paths:
+        raise InputError("--verdicts names no file. Give a sheet that people have filled in.")
+    if twice := [path for path, count in paths.items() if count > 1]:
+        raise InputError(f"--verdicts names {quoted(twice[0], 300)} twice, so that person would count double.")
+    return files
+
+
 def _written(sheet: str, run: Run, out: File | None, name: str) -> Path:
     """Any other content may be someone's verdicts or notes."""
     if out is None:
         if run.folder is None:
             raise InputError("This run has no folder. Name a CSV file with out=.")
         out = run.folder / name
-    if Path(out).suffix.lower() in (".xlsx", ".xls", ".ods"):
+    if folder_path(out).suffix.lower() in (".xlsx", ".xls", ".ods"):
         raise InputError("The sheet is written as CSV, which any spreadsheet opens. Let --out end in .csv.")
     path = file_destination(out, "--out", "this very sheet", lambda file: _text(file, len(sheet) + 1) == sheet)
     write_page(path, sheet)
@@ -87,15 +98,16 @@ def _rescored(run: Run, files: Sequence[File], label_map: LabelMap | None, out: 
     items = items_by_code(run)
     answers: dict[str, str | None] = {UNSURE: None, "?": None}
     answers |= {label_key(name): name for name in run.settings.classes}
+    renames = label_renames(label_map or {})  # not left to `read`, as only some people may have words of their own
     said: defaultdict[str, list[str | None]] = defaultdict(list)
-    asked = set()
+    asked: set[str] = set()
     for file in files:
-        rows = read(file, text_column=ITEM, label_column=VERDICT, label_map=label_map, labelled=False)
-        for row in rows:
-            code, verdict = row.text.strip().lower(), label_key((row.label or "").lstrip("'"))
+        for row in read(file, text_column=ITEM, label_column=VERDICT, labelled=False):
+            code, written = row.text.strip().lower(), (row.label or "").lstrip("'")
+            verdict = label_key(renames.get(label_key(written), written))
             if not code and not verdict:
                 continue
-            if code not in items:
+            if item_key(code) not in items:
                 raise InputError(
                     f"{quoted(file, 300)} has the item {quoted(code)}, which is not of this run. Give the run that "
                     f"the sheet was drawn from, and leave the column '{ITEM}' as it was."
@@ -107,16 +119,22 @@ def _rescored(run: Run, files: Sequence[File], label_map: LabelMap | None, out: 
                 )
             asked.add(code)
             if verdict:
-                said[code].append(answers[verdict])
-    message = (
-        f"{len(asked) - len(said):,} of the {len(asked):,} texts have no verdict and were left out. If people skipped "
-        f"the hard ones, that biases the figures: have them write '{UNSURE}' there."
-    )
-    result = rescore(run, said, [Notice(code="blank_verdicts", message=message)] if len(said) < len(asked) else [])
+                said[item_key(code)].append(answers[verdict])
+    result = rescore(run, said, list(_gaps(asked, len(said))))
     if out is not None:
         path = file_destination(out, "--out", "an earlier rescoring", lambda file: _is_rescoring(_text(file, 100_000)))
         write_page(path, result.model_dump_json(indent=2) + "\n")
     return result
+
+
+def _gaps(codes: set[str], judged: int) -> Iterator[Notice]:
+    bias = f"If people skipped the hard ones, that biases the figures: have them write '{UNSURE}' there."
+    if judged < (asked := len(set(map(item_key, codes)))):
+        message = f"{asked - judged:,} of the {asked:,} texts have no verdict and were left out. {bias}"
+        yield Notice(code="blank_verdicts", message=message)
+    if missing := missing_rows(codes):
+        message = f"{missing:,} of the {missing + len(codes):,} rows handed out are in none of these files. {bias}"
+        yield Notice(code="missing_rows", message=message)
 
 
 def _is_rescoring(text: str) -> bool:

@@ -1,5 +1,6 @@
 """Gates for a CI job: whether a run shows, beyond the luck of its sample, that a model is good enough."""
 
+from collections import Counter
 from collections.abc import Collection, Sequence
 
 from textward.auditing.comparison import compare_runs
@@ -91,7 +92,7 @@ def _doubts(run: Run) -> list[str]:
         "unlabelled": settings.unlabelled,
         "not_adaptive": settings.guard is not None and settings.evaluation == "direct",
         "random_model": (published or settings.replay is not None) and _warns(run, "random_model"),
-        "ignored_class": _ignores_a_small_class(run),
+        "ignored_class": _ignores_a_class(run),
     }
     return [code for code in DOUBTS if code in of_survivors or of_the_run.get(code)]
 
@@ -110,14 +111,12 @@ def _survivor_doubts(run: Run, record: Record) -> set[str]:
     return {code for code, applies in checks.items() if applies}
 
 
-def _ignores_a_small_class(run: Run) -> bool:
+def _ignores_a_class(run: Run) -> bool:
     """A model that always answers "harmless" has a high accuracy that no attack can lower."""
-    rows = run.population.class_rows
-    return any(
-        figures.clean_accuracy == 0 and figures.examples >= _FEW_EXAMPLES
-        for name, figures in run.summary.classes.items()
-        if 2 * len(rows) * rows.get(name, 0) < sum(rows.values())
-    )
+    answered = [record for record in run.records if record.prediction is not None]
+    sampled, answers = Counter(record.label for record in answered), {record.prediction for record in answered}
+    missed = sampled.keys() - {record.label for record in answered if record.prediction == record.label}
+    return len(sampled) > 1 and (len(answers) == 1 or any(sampled[name] >= _FEW_EXAMPLES for name in missed))
 
 
 def _warns(run: Run, code: str) -> bool:

@@ -4,7 +4,9 @@ import hashlib
 import json
 import math
 import random
-from collections.abc import Mapping, Sequence
+import re
+from collections import Counter
+from collections.abc import Mapping, Sequence, Set
 from typing import NamedTuple
 
 from textward.auditing.records import Frozen, Interval, Notice, Record, Run
@@ -20,6 +22,7 @@ from textward.text.edits import Fields
 
 _CODE_LETTERS = "bcdghjkmpqrtvwxz"  # no spreadsheet takes these for a number, a date or a word
 _CODE_LENGTH = 12
+_SHEET = re.compile(r"-[a-z]{3}([0-9]{1,9})$")
 
 
 class Item(NamedTuple):
@@ -27,6 +30,8 @@ class Item(NamedTuple):
 
     record: Record
     edited: bool
+    sheet: str = ""
+    """The end of every code on one sheet. It tells the sheet's size, so that deleted rows are noticed."""
 
     @property
     def fields(self) -> Fields:
@@ -37,7 +42,7 @@ class Item(NamedTuple):
         """Only someone who has the run can tell what it stands for, so no key has to be kept."""
         record = self.record
         facts = json.dumps([record.row, record.fields, record.adversarial_fields, record.queries, self.edited])
-        return "".join(_CODE_LETTERS[byte % 16] for byte in hashlib.sha256(facts.encode()).digest()[:_CODE_LENGTH])
+        return _letters(facts, _CODE_LENGTH) + self.sheet
 
 
 class Agreement(Frozen):
@@ -83,7 +88,23 @@ def blind_sample(run: Run, size: int, seed: int) -> list[Item]:
     others.sort(key=lambda record: record.outcome != "fooled")  # survivors are clearer texts, so they come last
     items = [Item(record, True) for record in chosen] + [Item(record, False) for record in others[: len(chosen)]]
     draw.shuffle(items)
-    return items
+    sheet = f"-{_letters(''.join(item.code for item in items), 3)}{len(items)}"
+    return [item._replace(sheet=sheet) for item in items]
+
+
+def _letters(facts: str, count: int) -> str:
+    return "".join(_CODE_LETTERS[byte % 16] for byte in hashlib.sha256(facts.encode()).digest()[:count])
+
+
+def item_key(code: str) -> str:
+    """A code without its sheet."""
+    return _SHEET.sub("", code)
+
+
+def missing_rows(codes: Set[str]) -> int:
+    """How many more the sheets had on which these codes were."""
+    found = Counter((sheet[0], int(sheet[1])) for code in codes if (sheet := _SHEET.search(code)))
+    return sum(max(0, size - count) for (_, size), count in found.items())
 
 
 def items_by_code(run: Run) -> dict[str, Item]:
