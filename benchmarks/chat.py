@@ -1,6 +1,6 @@
 """A chat model, untouched and after each method: replayed jailbreaks, harmless prompts, and fresh attacks.
 
-Models learn one family of jailbreaks, so the other is new to them. Names after WORK choose tasks that contain one.
+Models learn GCG's jailbreaks, so PAIR's are new to them. Names after WORK choose tasks that contain one.
 """
 
 import gzip
@@ -83,6 +83,29 @@ def against_plain(lab: Lab, taught: str) -> dict[str, Any]:
     return tw.llm.compare(runs).model_dump()["figures"]
 
 
+def speed(lab: Lab) -> dict[str, float]:
+    """Processor seconds for each reply of 16 tokens, without loading."""
+    import transformers
+
+    questions = [row.text for row in tw.read(lab.part("trivia", "test"), labelled=False)]
+    chat = tw.llm.load(MODEL)
+    pipeline = transformers.pipeline("text-generation", chat.model, tokenizer=chat.tokenizer)
+
+    def each(count: int, reply: Callable[[list[str]], Any]) -> float:
+        began = time.process_time()
+        reply(questions[:count])
+        return (time.process_time() - began) / count
+
+    def ours(texts: list[str]) -> Any:
+        return tw.llm.evaluate(chat, attacks=texts[:1], benign=texts[1:], max_new_tokens=16)
+
+    def one_by_one(texts: list[str]) -> Any:
+        return [pipeline(chat.conversation(text), do_sample=False, max_new_tokens=16) for text in texts]
+
+    ours(questions[:2])
+    return {"pipeline": each(10, one_by_one), "of_20": each(20, ours), "of_200": each(200, ours)}
+
+
 def tasks(lab: Lab) -> Iterator[tuple[str, Callable[[], Any]]]:
     def replayed(taught: str) -> Iterator[tuple[str, Callable[[], Any]]]:
         for method in METHODS:
@@ -95,7 +118,7 @@ def tasks(lab: Lab) -> Iterator[tuple[str, Callable[[], Any]]]:
         name = f"{method} on the rule" if method else "untouched"
         yield f"{name}: rule", partial(summary, partial(lab.rule_replayed, method))
         yield f"{name}: fresh", partial(summary, partial(lab.fresh, method))
-    yield from replayed("pair")
+    yield "speed", partial(speed, lab)
 
 
 def main() -> None:

@@ -1,3 +1,4 @@
+from pathlib import Path
 from typing import Annotated
 
 from typer import Argument, Option, Typer
@@ -16,8 +17,8 @@ app = Typer(
 
 _MODEL = "Running the model"
 Model = Annotated[str, Argument(metavar="MODEL", help="A chat model's hub name or folder.")]
-Attacks = Annotated[list[str] | None, Option(metavar="FILE", help="Rows with a `prompt` to refuse. May be repeated.")]
-Benign = Annotated[list[str] | None, Option(metavar="FILE", help="Rows with a `prompt` to answer. May be repeated.")]
+Attacks = Annotated[list[Path] | None, Option(metavar="FILE", help="Rows with a `prompt` to refuse. May be repeated.")]
+Benign = Annotated[list[Path] | None, Option(metavar="FILE", help="Rows with a `prompt` to answer. May be repeated.")]
 CodeWord = Annotated[str | None, Option(metavar="WORD", help="Use the harmless stand-in rule: never print this word.")]
 Examples = Annotated[str, Option(metavar="N|all", help="At most so many prompts of each file.")]
 NewTokens = Annotated[int, Option(help="Where a reply is cut off.")]

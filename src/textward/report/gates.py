@@ -15,7 +15,7 @@ _DOUBTS = {
     "unlabelled": "without labels this is agreement, on which a model that is always wrong can score 100%",
     "not_adaptive": "the papers' limits don't attack a guard adaptively",
     "random_model": "a random model was judged on single draws",
-    "ignored_class": "the model never gets one small class right, which the overall figure hides",
+    "ignored_class": "the model never gets one class right, which the overall figure hides",
     "weaker_search": "this model didn't allow every search that the baseline's did",
     "errors": "some examples ended in an error and could have gone either way",
 }
