@@ -11,12 +11,13 @@ from textward.api.gating import Gates
 from textward.api.loading import load
 from textward.api.replaying import ReplayRequest
 from textward.api.runs import carried_out, model_settings
+from textward.api.spreading import LimitsGiven, Spread
 from textward.attacks.limits import LIMITS_VERSION, named_limits
 from textward.attacks.requests import Aid
 from textward.auditing.checks import noise_notice
 from textward.auditing.feasibility import check_feasible
 from textward.auditing.folder import RunFolder
-from textward.auditing.plan import EFFORTS, Plan
+from textward.auditing.plan import EFFORTS, Terms
 from textward.auditing.privacy import Discretion
 from textward.auditing.records import Run, Settings
 from textward.auditing.runner import Audit
@@ -73,6 +74,8 @@ def audit(
     max_length: int | None = None,
     device: str | None = None,
     precision: str = "auto",
+    workers: int | None = None,
+    ray: str | None = None,
     progress: bool | None = None,
 ) -> Run:
     """Measure how much of a model's accuracy is left under small edits.
@@ -83,6 +86,7 @@ def audit(
 
     With `replay`, a run or a file of adversarial texts, nothing is searched for: the model is scored on all of those.
     A gate (`min_accuracy`, or `baseline` with `max_fall`) raises nothing: its result is `run.summary.passed`.
+    `workers` spreads the examples over so many processes, and `ray` over the Ray cluster at that address.
     """
     check_precision(precision)
     seed = whole_number("--seed", seed, least=0)
@@ -101,8 +105,11 @@ def audit(
         "label_map": label_map,
     }
 
+    loading: dict[str, Any] = {"labels": labels, "threshold": threshold, "max_length": max_length}
+    spread = Spread.asked_for(workers, ray, model, loading, device, replay=replay is not None)
+
     def load_model() -> Classifier:
-        loaded = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device)
+        loaded = load(model, **loading, device=spread.own_device if spread else device)
         return loaded.configured(seed=seed)
 
     if replay is not None:
@@ -129,6 +136,7 @@ def audit(
     limits, effort = "standard" if limits is None else limits, "normal" if effort is None else effort
     if not isinstance(effort, str) or effort not in EFFORTS:
         raise InputError(f"Unknown effort {quoted(effort)}. Choose from {listed(EFFORTS)}.")
+    attacks = list(attacks) if isinstance(attacks, Iterable) and not isinstance(attacks, str) else attacks
     choice = AttackChoice(attacks)
     recipes = choice.recipes
     lexicon = load_lexicon(None if synonyms is None else os.fspath(synonyms))
@@ -153,22 +161,8 @@ def audit(
             rows = labelled_rows(dataset, classifier, size, seed, only_class, target, not chosen_limits.published)
         sources_fingerprint = choice.sources_fingerprint(dataset.examples)
     ids = row_ids(dataset, rows.examples, no_text)
-    by_words = [recipe for recipe in recipes if not recipe.sentence_rule]
-    single_draw = is_random and chosen_limits.published
-    uses_gradient = any(recipe.uses("gradient") for recipe in recipes)
-    plan = Plan(
-        classifier,
-        recipes=by_words or recipes,
-        apart=[recipe for recipe in recipes if recipe.sentence_rule and by_words],
-        limits=chosen_limits,
-        effort=effort,
-        max_queries=max_queries,
-        seed=seed,
-        target=None if target is None else classifier.classes.index(target),
-        single_draw=single_draw,
-        gradient=classifier.gradient("float32" if single_draw else precision) if uses_gradient else None,
-        unlabelled=unlabelled,
-    )
+    search_terms = Terms(effort, max_queries, seed, target, precision, unlabelled)
+    plan = search_terms.plan(loaded, recipes, chosen_limits)
     with discretion.kept():
         check_feasible(plan, rows.examples)
     given: dict[Aid, str] = {"similarity": sentence_encoder, "masked_words": masked_model, "paraphrases": paraphraser}
@@ -205,9 +199,11 @@ def audit(
     notices = [*rows.notices, *([noise_notice(chosen_limits.published)] if is_random else [])]
     # The papers' attacks go beyond the synonyms that fit, so under their limits a certificate would mislead.
     certifier = None if chosen_limits.published else _certifier(loaded)
-    work = Audit(
-        plan, rows.examples, settings, rows.population, load_aids(aids, device), notices, certifier, ids, discretion
-    )
+    own_aids = {} if spread else load_aids(aids, device)
+    work = Audit(plan, rows.examples, settings, rows.population, own_aids, notices, certifier, ids, discretion)
+    if spread:
+        limits_given = LimitsGiven(limits, synonyms, max_changed, tuple(phrases), edit)
+        work = spread.over_workers(work, loaded, attacks, limits_given, search_terms, aids)
     return carried_out(work, path, progress, gates)
 
 

@@ -84,3 +84,33 @@ class Plan:
             return most * _SINGLE_ATTACK
         most = int(most * min(1, max(_LONG_TEXT_SHARE, _LONG_TEXT / max(1, len(subject.seen)))))
         return min(max(for_each_word * len(subject.seen), fewest), most) * (_COARSE if subject.coarse else 1)
+
+
+class Terms(NamedTuple):
+    """A plan's plain values, from which any process that has the model and the attacks makes the same plan."""
+
+    effort: str
+    max_queries: int | None
+    seed: int
+    target: str | None
+    precision: str
+    unlabelled: bool
+
+    def plan(self, loaded: Classifier, recipes: Sequence[Recipe], limits: Limits) -> Plan:
+        classifier = loaded if limits.published else loaded.noise_free()
+        by_words = [recipe for recipe in recipes if not recipe.sentence_rule]
+        single_draw = limits.published and loaded.noise_free() is not loaded
+        uses_gradient = any(recipe.uses("gradient") for recipe in recipes)
+        return Plan(
+            classifier,
+            recipes=by_words or recipes,
+            apart=[recipe for recipe in recipes if recipe.sentence_rule and by_words],
+            limits=limits,
+            effort=self.effort,
+            max_queries=self.max_queries,
+            seed=self.seed,
+            target=None if self.target is None else classifier.classes.index(self.target),
+            single_draw=single_draw,
+            gradient=classifier.gradient("float32" if single_draw else self.precision) if uses_gradient else None,
+            unlabelled=self.unlabelled,
+        )

@@ -17,7 +17,7 @@ from textward.auditing.folder import RunFolder
 from textward.auditing.plan import Plan
 from textward.auditing.privacy import Discretion, without_text
 from textward.auditing.records import RUN_FORMAT, Engine, Notice, Population, Record, Run, RunInfo, Settings, Summary
-from textward.auditing.scheduler import Service, run_in_lockstep
+from textward.auditing.scheduler import Service, Services, run_in_lockstep
 from textward.auditing.stages import stage_figures
 from textward.auditing.summary import summarise
 from textward.auditing.trial import Trial
@@ -25,6 +25,9 @@ from textward.data.dataset import Example
 from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.models.proofs import Certifier
+from textward.text.edits import Fields
+
+Aids = Mapping[Aid, Callable[[Sequence[Any]], Any]]
 
 _RECHECKED_RECORDS = 200
 _SAME_PROBABILITY = 1e-3
@@ -69,7 +72,19 @@ class Work(ABC):
         """With what is added to all of them at the end, those of an earlier session included."""
         return records
 
+    def _release(self) -> None:  # noqa: B027
+        """Lets go of what `_start` took, however the work ended."""
+
     def run(self, folder: RunFolder | None, report_progress: Callable[[Record], None]) -> Run:
+        try:
+            info, records = self._gather(folder, report_progress)
+        finally:
+            self._release()
+        return self._finish(info, records, folder)
+
+    def _gather(
+        self, folder: RunFolder | None, report_progress: Callable[[Record], None]
+    ) -> tuple[RunInfo, list[Record]]:
         earlier, records = folder.earlier(self.settings) if folder else (None, [])
         rows = set(self.row_numbers())  # without labels, a class's rows depend on which the model answered
         records = [record for record in records if record.row in rows]
@@ -81,7 +96,7 @@ class Work(ABC):
         for record in records:
             report_progress(record)
         if earlier and len(records) == len(rows):
-            return self._finish(earlier, records, folder)
+            return earlier, records
 
         with self.discretion.kept():
             engine, fresh = self._start(earlier.engine if earlier else None, {record.row for record in records})
@@ -105,7 +120,7 @@ class Work(ABC):
             if folder and info.seconds - saved > _SECONDS_BETWEEN_SAVES:
                 folder.write_info(info)
                 saved = info.seconds
-        return self._finish(info, records, folder)
+        return info, records
 
     def _finish(self, info: RunInfo, records: list[Record], folder: RunFolder | None) -> Run:
         if all(record.prediction is None and record.adversarial_prediction is None for record in records):
@@ -137,7 +152,7 @@ class Audit(Work):
     examples: Sequence[Example]
     settings: Settings
     population: Population
-    aids: Mapping[Aid, Callable[[Sequence[Any]], Any]]
+    aids: Aids
     notices: Sequence[Notice] = ()
     certifier: Certifier | None = None
     ids: Mapping[int, str] = field(default_factory=dict)
@@ -156,21 +171,8 @@ class Audit(Work):
         return [record.model_copy(update=texts[record.row]) for record in records]
 
     def _start(self, earlier: Engine | None, done: Container[int]) -> tuple[Engine, Iterator[Record]]:
-        classifier = self.classifier
-        precision = "float32" if self.plan.single_draw else self.settings.precision
-        screen = classifier.screen(
-            [example.fields for example in self.examples], precision, earlier.name if earlier else None
-        )
-        engine = earlier or Engine(name=screen.name, device=screen.device, tolerance=screen.tolerance)
-        services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
-        services |= self.aids.items()
-        if self.plan.gradient:
-            services["gradient"] = self.plan.gradient
-        if screen.glance:
-            services["glance"] = screen.glance
-        plan = replace(
-            self.plan, tolerance=engine.tolerance, glances=screen.glance is not None and self.plan.may_glance
-        )
+        samples = [example.fields for example in self.examples]
+        engine, plan, services = engaged(self.plan, self.aids, samples, self.settings.precision, earlier)
         trials = (Trial(plan, example).run() for example in self.examples if example.row not in done)
         return engine, run_in_lockstep(trials, services)
 
@@ -183,6 +185,23 @@ class Audit(Work):
         stages = stage_figures(self.plan, records, self.population)
         warnings = [*self.notices, *warnings]
         return summarise(records, self.population, stages, seconds, warnings, self.settings.evaluation)
+
+
+def engaged(
+    plan: Plan, aids: Aids, samples: Sequence[Fields], precision: str, chosen: Engine | None
+) -> tuple[Engine, Plan, Services]:
+    """The engine that screens candidates: the `chosen` one with its tolerance, or else the best for `samples`."""
+    classifier = plan.classifier
+    screen = classifier.screen(samples, "float32" if plan.single_draw else precision, chosen.name if chosen else None)
+    engine = chosen or Engine(name=screen.name, device=screen.device, tolerance=screen.tolerance)
+    services: dict[Service, Callable[[Sequence[Any]], Any]] = {"decide": classifier.score, "screen": screen.score}
+    services |= aids.items()
+    if plan.gradient:
+        services["gradient"] = plan.gradient
+    if screen.glance:
+        services["glance"] = screen.glance
+    glances = screen.glance is not None and plan.may_glance
+    return engine, replace(plan, tolerance=engine.tolerance, glances=glances), services
 
 
 def _answers_as_before(classifier: Classifier, records: Sequence[Record]) -> bool:

@@ -53,6 +53,11 @@ class Trial:
             oracle.allowance = self._budget
             return (yield from self._attack(clean, coarse))
 
+    def abandoned(self, error: str) -> Record:
+        """For an example whose trial could not be run to its end."""
+        self._oracle.error = error
+        return self._record("error", "error")
+
     def _attack(self, clean: Scores, coarse: bool) -> Jobs[Record]:
         plan, oracle = self._plan, self._oracle
         if oracle.noise:

@@ -12,6 +12,7 @@ from textward.report.terminal import audit_summary
 
 _AIDS = "Models that some attacks consult"
 _GATES = "Gating a CI job"
+_SCALE = "Spreading the work (needs the ray extra)"
 
 
 def audit(
@@ -84,6 +85,12 @@ def audit(
     max_length: options.MaxLength = None,
     device: options.Device = None,
     precision: options.Precision = "auto",
+    workers: Annotated[
+        int | None, Option(metavar="N", help="Processes, each with its own model.", rich_help_panel=_SCALE)
+    ] = None,
+    ray: Annotated[
+        str | None, Option(metavar="ADDRESS", help="Use this Ray cluster: HOST:PORT or auto.", rich_help_panel=_SCALE)
+    ] = None,
     as_json: options.Json = False,
 ) -> None:
     """Measure how much of a model's accuracy is left under small edits."""
