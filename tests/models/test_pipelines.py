@@ -1,6 +1,7 @@
 import pytest
 import torch
 from parts import reviews, save_tiny_model
+from serving.services import ask, service
 from transformers import pipeline
 
 import textward as tw
@@ -80,3 +81,11 @@ def test_zero_shot_refuses_what_it_cannot_score(nli, tmp_path):
         tw.load(nli, zero_shot=TOPICS, max_length=12)
     with pytest.raises(tw.InputError, match="not pairs"):
         tw.load(f"{nli}#zero-shot", labels="music,story").predict([("good", "bad")])
+
+
+@pytest.mark.parametrize("dtype", [torch.float32, torch.bfloat16])  # our engines run the first, the pipeline the other
+def test_a_pair_sent_to_a_served_zero_shot_model_is_the_clients_fault(nli, dtype):
+    with service(pipeline("zero-shot-classification", nli, dtype=dtype), labels=TOPICS) as client:
+        response = ask(client, "good", ["good", "bad"])
+        assert (response.status_code, "not pairs" in response.json()["detail"]) == (422, True)
+        assert ask(client, "good").status_code == 200

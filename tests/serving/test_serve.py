@@ -56,6 +56,20 @@ def test_a_guard_flags_and_health_names_it():
         assert metric(client, "textward_flagged_total") == 1
 
 
+@pytest.mark.parametrize("guarded", [False, True])
+def test_a_header_names_the_texts_whose_end_went_unread(tiny_classifier, guarded):
+    model = tw.load(tiny_classifier, max_length=16)
+    model = tw.guard(model, reviews(60), method="clean") if guarded else model
+    fits, overlong = "good " * 14, "good " * 14 + "bad"  # two tokens are the model's own
+    texts = [overlong, "good", fits, ["good", overlong]]
+    with service(model) as client:
+        response = ask(client, *texts)
+        assert response.headers["Textward-Truncated"] == "0,3"
+        assert [answer.keys() for answer in response.json()] == [vars(each).keys() for each in model.predict(texts)]
+        assert "Textward-Truncated" not in ask(client, "good", fits).headers
+        assert metric(client, "textward_truncated_total") == 2
+
+
 def test_a_threshold_decides_and_health_states_it():
     with service(keyword_model(), threshold={"positive": 0.9}) as client:
         assert ask(client, "good").json()[0]["label"] == "negative"

@@ -36,7 +36,7 @@ def test_a_text_is_classified_and_stays_text(page):
         expect(page.locator("#label")).to_have_text("<b>positive</b>")
         assert page.inner_text("#shown") == f"good {MARKUP}⟨U+202E⟩{'x' * 200}"
         assert page.locator("#scores span").all_inner_texts() == ["67.9%", "32.1%"]
-        assert page.locator("main img, main b, #flagged:visible").count() == 0
+        assert page.locator("main img, main b, #flagged:visible, #truncated:visible").count() == 0
         for width in (320, 1200):
             page.set_viewport_size({"width": width, "height": 750})
             assert page.evaluate("document.documentElement.scrollWidth") <= width
@@ -59,3 +59,10 @@ def test_the_page_takes_a_key_and_shows_flags_and_refusals(page):
         expect(page.locator("#answer")).to_be_hidden()
     classify(page)
     expect(page.locator("#problem")).to_have_text("The service did not answer.")
+
+
+def test_the_page_says_when_the_end_went_unread(page, tiny_classifier):
+    with service(tiny_classifier, max_length=16) as client:
+        page.goto(str(client.base_url))
+        classify(page, text="good " * 15)
+        expect(page.locator("#truncated")).to_be_visible()

@@ -28,7 +28,7 @@ class Margins(Classifier):
 
 
 def margins(model, given, precision="auto", shared=True):
-    answers = Predictor(model, precision)([(str(margin),) for margin in given], shared)
+    answers = [each for each, _ in Predictor(model, precision)([(str(margin),) for margin in given], shared)]
     return pytest.approx([np.log(answer.scores["positive"] / answer.scores["negative"]) for answer in answers])
 
 
@@ -64,7 +64,7 @@ def test_a_transformer_keeps_its_labels_flags_and_texts(wide, guard):
     model = wide.configured(threshold={"positive": bar + 1e-3})
     model = tw.guard(model, reviews(100), method=guard, false_alarms=0.3) if guard == "margin" else model
     model = tw.guard(model, reviews(100), method=guard) if guard == "clean" else model
-    expected, served = model.predict(texts), Predictor(model, "auto")(texts, shared=True)
+    expected, served = model.predict(texts), [each for each, _ in Predictor(model, "auto")(texts, shared=True)]
     assert [(a.label, a.flagged, a.text) for a in served] == [(a.label, a.flagged, a.text) for a in expected]
     assert {answer.label for answer in served} == set(CLASSES)
     assert any(answer.flagged for answer in served) == (guard == "margin")

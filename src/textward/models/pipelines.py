@@ -1,5 +1,6 @@
 """A `transformers` pipeline as a classifier. Its model is neither moved nor changed."""
 
+from collections.abc import Sequence
 from functools import partial
 from typing import Any
 
@@ -11,9 +12,10 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.models.function import FunctionClassifier
 from textward.models.hub import MULTI_LABEL, window
+from textward.models.scores import Scores
 from textward.models.tokens import Encoder
 from textward.models.transformer import TransformerClassifier
-from textward.models.zero_shot import TEMPLATE, ZeroShot
+from textward.models.zero_shot import TEMPLATE, ZeroShot, refuse_pairs
 from textward.text.display import listed, quoted
 from textward.text.edits import Fields
 
@@ -26,6 +28,12 @@ class _CalledPipeline(FunctionClassifier):
 
     def visible(self, fields: Fields) -> tuple[int, ...]:
         return self.encoder.visible(fields) if self.encoder else super().visible(fields)
+
+
+class _CalledZeroShot(FunctionClassifier):
+    def score(self, inputs: Sequence[Fields]) -> Scores:
+        refuse_pairs(inputs)
+        return super().score(inputs)
 
 
 def from_pipeline(
@@ -73,7 +81,7 @@ def _zero_shot(
         return ZeroShot(TransformerClassifier(name, pipeline.model, pipeline.tokenizer), labels, template, multi_label)
     options = {"candidate_labels": labels, "hypothesis_template": template, "multi_label": multi_label}
     call = partial(_classify_zero_shot, pipeline, options)
-    return _CalledPipeline(call, name, labels, "probabilities", _BATCH_SIZE, multi_label=multi_label)
+    return _CalledZeroShot(call, name, labels, "probabilities", _BATCH_SIZE, multi_label=multi_label)
 
 
 def _is_ordinary(model: Any) -> bool:
@@ -90,7 +98,5 @@ def _classify(pipeline: Any, options: dict[str, Any], texts: list[Any]) -> Any:
 
 
 def _classify_zero_shot(pipeline: Any, options: dict[str, Any], texts: list[Any]) -> Any:
-    if not all(isinstance(text, str) for text in texts):
-        raise ValueError("a zero-shot model reads single texts, not pairs")
     answers = (pipeline(text, **options) for text in texts)
     return [dict(zip(answer["labels"], answer["scores"], strict=True)) for answer in answers]

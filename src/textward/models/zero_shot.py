@@ -18,6 +18,15 @@ from textward.text.edits import Fields
 TEMPLATE = "This example is {}."
 
 
+class PairRefused(InputError):
+    """The fault is the caller's, which a service must tell from the model's own."""
+
+
+def refuse_pairs(inputs: Sequence[Fields]) -> None:
+    if any(len(fields) > 1 for fields in inputs):
+        raise PairRefused("A zero-shot model reads single texts, not pairs. Repeat --text-column to join columns.")
+
+
 class ZeroShot(Derived):
     """The arithmetic is that of transformers' zero-shot pipeline."""
 
@@ -37,8 +46,7 @@ class ZeroShot(Derived):
         self._hypotheses = [self._template.replace("{}", label) for label in labels]
 
     def _asked(self, inputs: Sequence[Fields]) -> Sequence[Fields]:
-        if any(len(fields) > 1 for fields in inputs):
-            raise InputError("A zero-shot model reads single texts, not pairs. Repeat --text-column to join columns.")
+        refuse_pairs(inputs)
         return [(fields[0], hypothesis) for fields in inputs for hypothesis in self._hypotheses]
 
     def _read(self, scores: Scores) -> Scores:

@@ -20,7 +20,7 @@ from textward.serving.limits import Limits
 from textward.serving.metrics import Metrics
 from textward.serving.page import trial_page
 from textward.serving.predictor import Predictor
-from textward.serving.schema import Health, predict_description
+from textward.serving.schema import TRUNCATED, Health, predict_description
 
 _Bearer = Annotated[HTTPAuthorizationCredentials | None, Depends(HTTPBearer(auto_error=False))]
 
@@ -47,10 +47,11 @@ def build_app(
     async def predict(request: Request) -> Response:
         """One prediction for each text, in order. A pair is a list of two strings."""
         texts = await intake.texts(request)
-        predictions = await asyncio.wrap_future(batcher.submit(texts)) if texts else []
-        metrics.count_predictions(predictions)
-        # As ASCII, since a text may hold a lone surrogate.
-        return Response(json.dumps(list(map(vars, predictions))), media_type="application/json")
+        answers = await asyncio.wrap_future(batcher.submit(texts)) if texts else []
+        metrics.count_answers(answers)
+        body = json.dumps([vars(answer.prediction) for answer in answers])  # in ASCII, which can hold a lone surrogate
+        truncated = ",".join(str(position) for position, answer in enumerate(answers) if answer.truncated)
+        return Response(body, headers={TRUNCATED: truncated} if truncated else None, media_type="application/json")
 
     @app.get("/health")
     async def health() -> Health:

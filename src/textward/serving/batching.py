@@ -11,10 +11,10 @@ from typing import NamedTuple
 
 from starlette.exceptions import HTTPException
 
-from textward.models.classifier import Prediction
+from textward.models.zero_shot import PairRefused
 from textward.serving.intake import busy
 from textward.serving.metrics import Metrics
-from textward.serving.predictor import TextFailed
+from textward.serving.predictor import Answer, TextFailed
 from textward.text.edits import Fields
 
 _BATCH_TEXTS = 64  # more are no quicker, and keep the first of them waiting
@@ -23,12 +23,12 @@ _log = logging.getLogger("textward")
 
 class _Job(NamedTuple):
     texts: Sequence[Fields]
-    answer: Future[list[Prediction]]
+    answer: Future[list[Answer]]
 
 
 class Batcher:
     def __init__(
-        self, predict: Callable[[Sequence[Fields], bool], list[Prediction]], max_queue: int, metrics: Metrics
+        self, predict: Callable[[Sequence[Fields], bool], list[Answer]], max_queue: int, metrics: Metrics
     ) -> None:
         self._predict, self._max_queue, self._metrics = predict, max_queue, metrics
         self._queue: deque[_Job] = deque()
@@ -37,7 +37,7 @@ class Batcher:
         self._worker = ThreadPoolExecutor(1, "textward-model")
         metrics.waiting.set_function(lambda: self._waiting)
 
-    def submit(self, texts: Sequence[Fields]) -> Future[list[Prediction]]:
+    def submit(self, texts: Sequence[Fields]) -> Future[list[Answer]]:
         job = _Job(texts, Future())
         with self._lock:
             if self._queue and self._waiting + len(texts) > self._max_queue:  # an empty queue takes any request
@@ -62,14 +62,14 @@ class Batcher:
     def _answer(self, jobs: list[_Job]) -> None:
         """A batch that fails is halved, until the failure belongs to one request."""
         try:
-            predictions = iter(self._predict([text for job in jobs for text in job.texts], len(jobs) > 1))
+            answers = iter(self._predict([text for job in jobs for text in job.texts], len(jobs) > 1))
         except BaseException as error:  # even a model's sys.exit must not leave its clients waiting
             if len(jobs) == 1:
                 jobs[0].answer.set_exception(_failure(error))
                 return
         else:
             for job in jobs:
-                job.answer.set_result(list(islice(predictions, len(job.texts))))
+                job.answer.set_result(list(islice(answers, len(job.texts))))
             return
         self._answer(jobs[: len(jobs) // 2])
         self._answer(jobs[len(jobs) // 2 :])
@@ -77,6 +77,8 @@ class Batcher:
 
 def _failure(error: BaseException) -> HTTPException:
     """An error's message may quote a text, so it goes neither to the log nor to the client."""
+    if isinstance(error, PairRefused):
+        return HTTPException(422, "This is a zero-shot model, which reads single texts, not pairs.")
     if isinstance(error, TextFailed):
         what, cause = f"text {error.number}", error.kind
     else:

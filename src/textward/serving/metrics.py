@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 
-from textward.models.classifier import Prediction
+from textward.serving.predictor import Answer
 
 _PATHS = ("/", "/predict", "/health", "/metrics", "/openapi.json")
 _SECONDS = (0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30, 60)
@@ -22,6 +22,7 @@ class Metrics:
             "textward_predict_seconds", "Time to answer /predict with 200.", buckets=_SECONDS, registry=own
         )
         self._flagged = Counter("textward_flagged", "Texts that the guard flagged.", registry=own)
+        self._truncated = Counter("textward_truncated", "Texts whose end the model did not read.", registry=own)
         predicted = Counter("textward_predictions", "Texts answered.", ["label"], registry=own)
         self._predicted = {name: predicted.labels(name) for name in classes}
 
@@ -30,8 +31,9 @@ class Metrics:
         if (path, status) == ("/predict", 200):
             self._seconds.observe(seconds)
 
-    def count_predictions(self, predictions: Sequence[Prediction]) -> None:
-        self._flagged.inc(sum(prediction.flagged for prediction in predictions))
-        for prediction in predictions:
+    def count_answers(self, answers: Sequence[Answer]) -> None:
+        for prediction, truncated in answers:
+            self._flagged.inc(prediction.flagged)
+            self._truncated.inc(truncated)
             if prediction.label in self._predicted:
                 self._predicted[prediction.label].inc()

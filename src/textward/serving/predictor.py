@@ -6,6 +6,7 @@ from collections.abc import Callable, Sequence
 from contextlib import suppress
 from dataclasses import replace
 from functools import partial
+from typing import NamedTuple
 
 import numpy as np
 
@@ -22,6 +23,7 @@ _REDUCED = "bfloat16"  # not int8, whose scales fit only texts like those that i
 _SAMPLE_TEXTS = 48
 _NARROWEST_BAND = 0.25  # in logits
 _ERRORS_IN_BAND = 4
+_SPECIAL_TOKENS = 4  # at most, around a pair
 _ERROR_TYPE = re.compile(r"\w+(Error|Exception)(?=: )", re.ASCII)
 
 
@@ -33,8 +35,15 @@ class TextFailed(Exception):
         self.kind = found[0] if (found := _ERROR_TYPE.match(reason)) else "no usable scores"
 
 
+class Answer(NamedTuple):
+    prediction: Prediction
+    truncated: bool
+    """Whether the text's end lies beyond the model's window."""
+
+
 class Predictor:
     def __init__(self, model: Classifier, precision: str) -> None:
+        self._bare = model.model if isinstance(model, Guarded) else model
         samples = [row.fields for row in read(sample.REVIEWS)[:_SAMPLE_TEXTS]]
         exact = model.screen(samples[:2], "float32")
         self._exact = self._quick = _scoring_by(model, exact.score)
@@ -46,9 +55,13 @@ class Predictor:
         if model.steady:  # loads what a guard loads on first use. A user's code or endpoint is sent nothing.
             model.score(samples[:1])
 
-    def __call__(self, inputs: Sequence[Fields], shared: bool) -> list[Prediction]:
+    def __call__(self, inputs: Sequence[Fields], shared: bool) -> list[Answer]:
         """Precision is reduced only under load, when the batch is `shared` by several requests."""
-        return (self._quick if shared else self._exact).predict(inputs)
+        predictions = (self._quick if shared else self._exact).predict(inputs)
+        return [
+            Answer(each, _is_truncated(self._bare, (each.text, *fields[1:])))
+            for each, fields in zip(predictions, inputs, strict=True)
+        ]
 
 
 class Rechecking:
@@ -73,6 +86,14 @@ class Rechecking:
             self._band = _ERRORS_IN_BAND * error
             return self(inputs)
         return replace(scores.with_rows(close, again), inspection=scores.inspection)
+
+
+def _is_truncated(model: Classifier, fields: Fields) -> bool:
+    """Short texts are not tokenised again: ASCII takes at most a token a character, and zero-shot half the window."""
+    whole = "".join(fields)
+    if model.max_length is None or (whole.isascii() and len(whole) + _SPECIAL_TOKENS < model.max_length // 2):
+        return False
+    return any(text[end:].strip() for text, end in zip(fields, model.visible(fields), strict=True))
 
 
 def _only_rounding_matters(model: Classifier) -> bool:

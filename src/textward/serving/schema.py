@@ -8,6 +8,9 @@ from textward.models.classifier import Prediction
 from textward.serving.intake import UPLOAD_SECONDS
 from textward.serving.limits import Limits
 
+TRUNCATED = "Textward-Truncated"
+"""A header, as the body is just what `predict --json` prints."""
+
 
 class Health(BaseModel):
     status: Literal["ok"]
@@ -36,12 +39,16 @@ def predict_description(limits: Limits, keyed: bool) -> dict[str, Any]:
         408: f"The body took over {UPLOAD_SECONDS} seconds to arrive.",
         413: f"Over {limits.max_body:,} bytes, too many texts, or too long a text.",
         415: "A browser sent something other than application/json.",
-        422: "The JSON has another shape.",
+        422: "The JSON has another shape, or a zero-shot model was sent a pair.",
         500: "The model failed on this request.",
         503: "The queue is full. Retry-After says how many seconds to wait.",
     }
+    truncated = {"description": "Positions, from 0, of any texts whose end went unread.", "schema": {"type": "string"}}
     return {
         "response_model": list[Prediction],
-        "responses": {status: {"model": Refusal, "description": why} for status, why in refusals.items()},
+        "responses": {
+            200: {"headers": {TRUNCATED: truncated}},
+            **{status: {"model": Refusal, "description": why} for status, why in refusals.items()},
+        },
         "openapi_extra": {"requestBody": {"required": True, "content": content}},
     }

@@ -19,9 +19,10 @@ function scoreRow([name, score]) {
   return row;
 }
 
-function show(prediction) {
+function show(prediction, truncated) {
   part("label").textContent = printable(prediction.label);
   part("flagged").hidden = !prediction.flagged;
+  part("truncated").hidden = !truncated;
   part("shown").textContent = printable(prediction.text);
   part("scores").replaceChildren(...Object.entries(prediction.scores).sort((a, b) => b[1] - a[1]).map(scoreRow));
   part("answer").hidden = false;
@@ -35,7 +36,7 @@ async function classify() {
     body: JSON.stringify({ texts: [pair ? [text, pair] : text] }),
   });
   const answer = await response.json();
-  if (response.ok) show(answer[0]);
+  if (response.ok) show(answer[0], response.headers.has("Textward-Truncated"));
   else part("problem").textContent = answer.detail;
 }
 
