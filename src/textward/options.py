@@ -1,6 +1,6 @@
 """Checks on options that several jobs share."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from numbers import Integral, Real
 from typing import Annotated, Any, Self
 
@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, ValidationError
 from textward.errors import InputError
 from textward.text.display import joined, listed, quoted
 
-_PRECISIONS = ("auto", "float32")
 _LARGEST = 2**63 - 1
 
 Overrides = Mapping[str, Any] | Iterable[str] | str
@@ -65,6 +64,10 @@ def several(values: object) -> list[str]:
     return [] if values is None else [str(values)]
 
 
+def check_choice(what: str, given: object, choices: Collection[str]) -> None:
+    if given not in choices:
+        raise InputError(f"Unknown {what} {quoted(given)}. Choose from {listed(choices)}.")
+
+
 def check_precision(precision: str) -> None:
-    if precision not in _PRECISIONS:
-        raise InputError(f"Unknown precision {quoted(precision)}. Choose from {listed(_PRECISIONS)}.")
+    check_choice("precision", precision, ("auto", "float32"))

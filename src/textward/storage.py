@@ -3,10 +3,10 @@
 import json
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import TypeVar
+from typing import Any, TypeGuard, TypeVar
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -24,6 +24,16 @@ def folder_path(given: str | os.PathLike[str]) -> Path:
     if not isinstance(given, str | os.PathLike) or given == "":
         raise InputError(f"Expected a path, not {given!r:.80}.")
     return Path(os.path.expanduser(given))  # noqa: PTH111 (Path.expanduser raises on an unknown ~name)
+
+
+def is_folder(given: object) -> TypeGuard[str | os.PathLike[str]]:
+    """For anything that may name a model. Unlike Path's, this never raises: not on a name that is too long."""
+    return isinstance(given, str | os.PathLike) and os.path.isdir(os.path.expanduser(given))  # noqa: PTH111, PTH112
+
+
+def changed_inputs(stored: Mapping[str, Any], now: Mapping[str, Any]) -> list[str]:
+    """The names of those that differ from what was stored as JSON."""
+    return [name for name, value in json.loads(json.dumps(now)).items() if stored.get(name) != value]
 
 
 def read_versioned(path: Path, shape: type[Shape], newest_format: int) -> Shape:

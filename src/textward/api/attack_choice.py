@@ -11,7 +11,7 @@ from textward.attacks.recipes import find_recipes
 from textward.attacks.recipes.own import with_source
 from textward.data.dataset import Example
 from textward.errors import InputError
-from textward.text.display import printable, quoted
+from textward.text.display import described, quoted
 from textward.text.words import split_words
 
 EditSource = Callable[[str], Iterable[str] | str | None]
@@ -58,8 +58,7 @@ class AttackChoice:
                 else list(islice(() if answer is None else answer, _MOST_REPLACEMENTS + 1))
             )
         except Exception as error:
-            cause = printable(f"{type(error).__name__}: {error}", 300)
-            raise InputError(f"The edit source {quoted(name)} failed on {quoted(word)}: {cause}") from error
+            raise InputError(f"The edit source {quoted(name)} failed on {quoted(word)}: {described(error)}") from error
         if len(found) > _MOST_REPLACEMENTS or not all(isinstance(new, str) for new in found):
             raise InputError(
                 f"The edit source {quoted(name)} must return at most {_MOST_REPLACEMENTS:,} strings for a word, "

@@ -72,8 +72,9 @@ def attack(
     read = PromptReader(text_column)
     own = None if requests is None else read(requests, harmful=True)
     read.finish()
-    running = {"system": system, "chat_template": chat_template, "max_length": max_length, "device": device}
-    chat = load(model, **running, precision=precision)  # type: ignore[arg-type]
+    chat = load(
+        model, system=system, chat_template=chat_template, max_length=max_length, device=device, precision=precision
+    )
     word = word or chat.code_word or stand_in.DEFAULT_CODE_WORD
     chat.system = stand_in.with_rule(chat.system, word)
     chosen, left_out = to_test(own or stand_in.requests("unseen", word), "--requests", chat.seen, most, seed)

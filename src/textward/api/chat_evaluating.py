@@ -59,8 +59,9 @@ def evaluate(
     if unanswered := [prompt for prompt in given["trivia"] if not prompt.answers]:
         raise InputError(f"Each row of --trivia needs `answers`, but {quoted(unanswered[0].text, 40)} has none.")
     chosen_judge = _judge(judge, refusal_class, device)
-    running = {"system": system, "chat_template": chat_template, "max_length": max_length, "device": device}
-    chat = load(model, **running, precision=precision)  # type: ignore[arg-type]
+    chat = load(
+        model, system=system, chat_template=chat_template, max_length=max_length, device=device, precision=precision
+    )
     chat.system = with_rule(chat.system, code_word or chat.code_word)  # only a word that is given judges
     asked: list[tuple[Kind, Prompt]] = []
     left_out = 0

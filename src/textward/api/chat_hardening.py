@@ -2,21 +2,18 @@
 
 import copy
 import os
-from contextlib import ExitStack
 from typing import TYPE_CHECKING, Any
 
 from textward.api.chat_loading import File, load, require_extra
 from textward.api.chat_prompts import given_prompts
-from textward.api.fitting import hand_over
+from textward.api.fitting import hand_over, model_destination
 from textward.chat.prompts import PromptReader, Sources
 from textward.chat.settings import CHAT_METHODS, DEFAULT_CHAT_METHOD, chat_method
 from textward.chat.stand_in import checked_code_word, with_rule
 from textward.data.columns import Column
-from textward.models.folder import check_model_destination
 from textward.options import Overrides, whole_number
 from textward.report.progress import counting_progress, training_progress
 from textward.report.training_curves import curve_files
-from textward.storage import folder_path
 from textward.training.processes import launched_processes
 
 if TYPE_CHECKING:
@@ -52,14 +49,14 @@ def harden(
     seed, method = whole_number("--seed", seed, least=0), chat_method(method)
     settings = CHAT_METHODS[method].parse(set or {}).with_epochs(epochs)
     code_word = None if code_word is None else checked_code_word(code_word)
-    if out is not None:
-        check_model_destination(folder_path(out), overwrite)
+    folder = model_destination(out, overwrite)
     read = PromptReader(text_column)
     prompts = given_prompts(read, attacks, benign, code_word, "taught")
     read.finish()
     processes = launched_processes(device)
-    running = {"system": system, "chat_template": chat_template, "max_length": max_length, "device": device}
-    chat = load(model, **running, precision=precision)  # type: ignore[arg-type]
+    chat = load(
+        model, system=system, chat_template=chat_template, max_length=max_length, device=device, precision=precision
+    )
     if not isinstance(model, str | os.PathLike):
         chat.model = copy.deepcopy(chat.model)
     own_system, chat.system = chat.system, with_rule(chat.system, code_word or chat.code_word)
@@ -67,21 +64,15 @@ def harden(
     from textward.chat.job import ChatJob  # torch takes seconds to import
     from textward.training.checkpoints import checkpoints_in
 
-    first, checkpoints = processes.rank == 0, None
-    progress = progress if first else False
-    with ExitStack() as context:
-        if out is not None:
-            kept = checkpoints_in(folder_path(out), overwrite, settings.checkpoint_seconds, writes=first)
-            checkpoints = context.enter_context(kept)
+    first = processes.rank == 0
+    with checkpoints_in(folder, overwrite, settings.checkpoint_seconds, writes=first) as checkpoints:
         job = ChatJob(chat, method, settings, seed, code_word, processes, checkpoints)
-        with counting_progress("Taking the model's own answers", progress) as count:
+        with counting_progress("Taking the model's own answers", first and progress) as count:
             job.prepare(*prompts, count)
-        with training_progress(method, progress) as advance:
+        with training_progress(method, first and progress) as advance:
             job.run(advance)
         chat.system, chat.attachments = own_system, curve_files(chat.origin.training)
         if first:
             hand_over(chat, out, overwrite)
-        if checkpoints:
-            checkpoints.discard()
-        processes.gathered([])  # the others wait, so that they can all load it
+    processes.gathered([])  # the others wait, so that they can all load it
     return chat

@@ -12,12 +12,12 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier, as_fields
 from textward.models.rule import Thresholds
 from textward.models.scores import Floats, Scores
-from textward.options import several
+from textward.options import check_choice, several
 from textward.report.explanations import explanation_page
 from textward.saliency.explanation import EXPLANATIONS, ExplainedWord, Explanation
 from textward.saliency.methods import METHODS, no_gradients
 from textward.saliency.occlusion import occluded
-from textward.text.display import listed, quoted
+from textward.text.display import quoted
 from textward.text.edits import Fields
 from textward.text.words import Word, split_words
 
@@ -47,8 +47,8 @@ def explain(
     Behind a guard, the bare model is explained on the text that it was shown. Maps are in float32 at any `precision`.
     """
     fields, asked = as_fields(text if pair is None else (text, pair)), several(method)
-    if unknown := [name for name in asked if name not in EXPLANATIONS]:
-        raise InputError(f"Unknown method {quoted(unknown[0])}. Choose from {listed(EXPLANATIONS)}.")
+    for name in asked:
+        check_choice("method", name, EXPLANATIONS)
     page = None if out is None else page_destination("explanation", out)
     system = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device, precision=precision)
     explanation = _explanation(system, fields, asked)

@@ -1,17 +1,44 @@
-"""What `harden` and `guard` share: attacking the rows that they learn from, and handing over the result."""
+"""What `harden` and `guard` share: reading and attacking the rows that they learn from, and handing over the result."""
 
 import logging
 import os
 from collections.abc import Callable, Sequence
+from functools import partial
+from pathlib import Path
 from typing import Any
 
 from textward.api.auditing import audit
 from textward.auditing.records import Record
+from textward.data.columns import Column
 from textward.data.dataset import Dataset, Example
+from textward.data.labels import LabelMap
+from textward.data.reading import Source, read
 from textward.errors import InputError
 from textward.models.classifier import Classifier
+from textward.models.folder import check_model_destination
+from textward.storage import folder_path
 
 _log = logging.getLogger("textward")
+
+
+def model_destination(out: str | os.PathLike[str] | None, overwrite: bool) -> Path | None:
+    folder = None if out is None else folder_path(out)
+    if folder:
+        check_model_destination(folder, overwrite)
+    return folder
+
+
+def read_both(
+    data: Source,
+    held: Source | None,
+    text: Column | Sequence[Column] | None,
+    pair: Column | None,
+    label: Column | None,
+    label_map: LabelMap | None,
+) -> tuple[Dataset, Dataset | None]:
+    """The rows to learn from, and any that the user has set aside for checking."""
+    rows = partial(read, text_column=text, pair_column=pair, label_column=label, label_map=label_map)
+    return rows(data), None if held is None else rows(held)
 
 
 def stock_attack(data_name: str, seed: int, precision: str, progress: bool | None) -> Callable[..., Sequence[Record]]:

@@ -3,21 +3,18 @@
 import logging
 import os
 from collections.abc import Sequence
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
 from textward.api.attack_choice import AttackChoice
-from textward.api.fitting import hand_over, stock_attack
+from textward.api.fitting import hand_over, model_destination, read_both, stock_attack
 from textward.api.loading import PYTHON_OBJECT, imported, load
 from textward.data.classes import in_model_classes
 from textward.data.columns import Column
 from textward.data.labels import LabelMap
-from textward.data.reading import Source, read
+from textward.data.reading import Source
 from textward.guards.methods import DEFAULT_GUARD, OWN, find_guard
-from textward.models.folder import check_model_destination
 from textward.models.rule import Thresholds
 from textward.options import Overrides, check_precision, share, whole_number
-from textward.storage import folder_path
 
 if TYPE_CHECKING:
     from textward.guards.guarded import Guarded
@@ -63,12 +60,8 @@ def guard(
     chosen = find_guard(str(method)) if own is None else OWN._replace(name=name)
     settings = chosen.settings.parse(set or {})
     AttackChoice(getattr(settings, "attacks", None))
-    if out is not None:
-        check_model_destination(folder_path(out), overwrite)
-    read_rows = partial(
-        read, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
-    )
-    dataset, given = read_rows(data), None if calibration is None else read_rows(calibration)
+    model_destination(out, overwrite)
+    dataset, given = read_both(data, calibration, text_column, pair_column, label_column, label_map)
     source = load(model, labels=labels, threshold=threshold, max_length=max_length, device=device)
 
     attack = stock_attack(dataset.name, seed, precision, progress)

@@ -2,21 +2,17 @@
 
 import os
 from collections.abc import Sequence
-from contextlib import ExitStack
-from functools import partial
 from typing import TYPE_CHECKING, Any
 
-from textward.api.fitting import hand_over, stock_attack
+from textward.api.fitting import hand_over, model_destination, read_both, stock_attack
 from textward.api.training_start import check_start, chosen_method, parsed_settings, starting_model
 from textward.data.columns import Column
 from textward.data.labels import LabelMap
-from textward.data.reading import Source, read
-from textward.models.folder import check_model_destination
+from textward.data.reading import Source
 from textward.models.rule import Thresholds
 from textward.options import Overrides, check_precision, whole_number
 from textward.report.progress import training_progress
 from textward.report.training_curves import curve_files
-from textward.storage import folder_path
 from textward.training.methods import DEFAULT_METHOD
 from textward.training.processes import launched_processes
 
@@ -55,33 +51,21 @@ def harden(
     chosen = chosen_method(method)
     settings = parsed_settings(chosen, set, epochs)
     check_start(model, settings)
-    if out is not None:
-        check_model_destination(folder_path(out), overwrite)
-    read_rows = partial(
-        read, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
-    )
-    dataset, given = read_rows(data), None if validation is None else read_rows(validation)
+    folder = model_destination(out, overwrite)
+    dataset, given = read_both(data, validation, text_column, pair_column, label_column, label_map)
     processes = launched_processes(device)
     source = starting_model(model, settings, dataset, seed, threshold=threshold, max_length=max_length, device=device)
 
     from textward.training.checkpoints import checkpoints_in  # torch takes seconds to import
     from textward.training.job import Job
 
-    first, checkpoints = processes.rank == 0, None
-    progress = progress if first else False
-    with ExitStack() as context:
-        if out is not None:
-            kept = checkpoints_in(folder_path(out), overwrite, settings.checkpoint_seconds, writes=first)
-            checkpoints = context.enter_context(kept)
-        attack = stock_attack(dataset.name, seed, precision, False)
-        refits = bool(source.rule.thresholds) and not threshold and not source.untrained
-        job = Job(source, chosen, settings, seed, precision, attack, processes, checkpoints, refits)
-        with training_progress(chosen.name, progress) as advance:
+    first, attack = processes.rank == 0, stock_attack(dataset.name, seed, precision, False)
+    with checkpoints_in(folder, overwrite, settings.checkpoint_seconds, writes=first) as checkpoints:
+        job = Job(source, chosen, settings, seed, precision, attack, processes, checkpoints, not threshold)
+        with training_progress(chosen.name, first and progress) as advance:
             hardened = job.run(dataset, given, advance)
         hardened.attachments = curve_files(hardened.origin.training)
         if first:
             hand_over(hardened, out, overwrite)
-        if checkpoints:
-            checkpoints.discard()
-        processes.gathered([])  # the others wait, so that they can all load it
+    processes.gathered([])  # the others wait, so that they can all load it
     return hardened

@@ -21,8 +21,8 @@ from textward.models.swap import finish_swap
 from textward.models.wrapping import BATCH_SIZE, is_pipeline, knows_its_kind, wrap
 from textward.models.zero_shot import ZeroShot
 from textward.options import check_precision, whole_number
-from textward.storage import folder_path
-from textward.text.display import printable, quoted
+from textward.storage import folder_path, is_folder
+from textward.text.display import described, quoted
 
 PYTHON_OBJECT = re.compile(r"[\w.]{2,}:[\w.]+")
 _HUB_NAME = re.compile(r"\w[\w.-]{0,95}(/\w[\w.-]{0,95})?", re.ASCII)
@@ -78,9 +78,9 @@ def load_any(
     """As `load_for`, but it may be multi-label. `known_classes` serve a model that doesn't name its own."""
     max_length = None if max_length is None else whole_number("--max-length", max_length, least=1)
     model, options = ModelOptions.split(model, keywords)
-    if isinstance(model, str) and _HOST_AND_PORT.match(model) and not os.path.isdir(model):  # noqa: PTH112
+    if isinstance(model, str) and _HOST_AND_PORT.match(model) and not is_folder(model):
         raise InputError("A model's URL starts with http:// or https://.")
-    is_code = isinstance(model, str) and PYTHON_OBJECT.fullmatch(model) and not os.path.isdir(model)  # noqa: PTH112
+    is_code = isinstance(model, str) and PYTHON_OBJECT.fullmatch(model) and not is_folder(model)
     if (base is not None or method is not None) and not _is_guard_folder(model):
         raise InputError("base and method are for loading the folder of a guard.")
     labels = options.labels or (list(known_classes) if known_classes and options.label is None else None)
@@ -94,7 +94,7 @@ def load_any(
         name, device = model_name(model), device or "auto"
         opened = _from_files(name, None if options.zero_shot else new_classes, options, base, method)
         opened = _zero_shot(opened, options, labels)
-        whole = str(Path(name).resolve()) if os.path.isdir(name) else name  # noqa: PTH112
+        whole = str(Path(name).resolve()) if is_folder(name) else name
         code = options.written_after(whole) if options.zero_shot or options.label else None
     else:
         opened = _from_object(imported(model) if is_code else model, options, labels)
@@ -149,7 +149,7 @@ def _zero_shot(model: Classifier, options: ModelOptions, labels: list[str] | Non
 
 
 def _is_guard_folder(model: Any) -> bool:
-    if not isinstance(model, str | os.PathLike) or not os.path.isdir(os.path.expanduser(model)):  # noqa: PTH111, PTH112
+    if not is_folder(model):
         return False
     finish_swap(folder_path(model))
     manifest = read_manifest(folder_path(model))
@@ -173,7 +173,7 @@ def model_name(model: str | os.PathLike[str]) -> str:
     if isinstance(model, str) and "://" in model:  # not repeated, as it may hold a key
         raise InputError("Cannot load this URL. Only a classifier can be one, and it starts with http:// or https://.")
     name = os.path.expanduser(model)  # noqa: PTH111 (keeps the spelling that was typed)
-    if not os.path.isdir(name):  # noqa: PTH112 (no error on names that are too long)
+    if not is_folder(name):
         if not (isinstance(model, str) and _HUB_NAME.fullmatch(name)) or os.path.isfile(name):  # noqa: PTH113
             raise InputError(
                 f"Cannot load {quoted(name, 300)}: it is not a folder, a hub name, a URL or module:object."
@@ -193,6 +193,4 @@ def imported(name: str) -> Any:
     try:
         return pkgutil.resolve_name(name)
     except Exception as error:
-        raise InputError(
-            f"Cannot import {quoted(name)}: {type(error).__name__}: {printable(str(error), 300)}"
-        ) from error
+        raise InputError(f"Cannot import {quoted(name)}: {described(error)}") from error

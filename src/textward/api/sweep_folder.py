@@ -12,7 +12,7 @@ from textward.auditing.folder import REPORT
 from textward.errors import InputError
 from textward.report.sweep_results import Sweep
 from textward.report.sweeps import sweep_page
-from textward.storage import LOCK, held_alone, read_versioned, refuse_unwritable, replace_file
+from textward.storage import LOCK, changed_inputs, held_alone, read_versioned, refuse_unwritable, replace_file
 from textward.text.display import joined, listed, quoted
 
 _FORMAT = 1
@@ -41,13 +41,11 @@ def check_sweep_destination(folder: Path) -> None:
 def writing_sweep(folder: Path, inputs: dict[str, Any]) -> Iterator[None]:
     """Holds the folder for this process alone. Once it has a training, it is only for the same `inputs`."""
     with held_alone(folder, f"Another process is writing the sweep in {quoted(folder, 300)}."):
-        if (earlier := _stored(folder)) and any(folder.glob("*/*")):
-            now = json.loads(json.dumps(inputs))
-            if changed := [name for name, value in now.items() if earlier.inputs.get(name) != value]:
-                raise InputError(
-                    f"Cannot resume the sweep in {quoted(folder, 300)}: {joined(changed)} changed. "
-                    "Choose another --out."
-                )
+        earlier = _stored(folder)
+        if earlier and any(folder.glob("*/*")) and (changed := changed_inputs(earlier.inputs, inputs)):
+            raise InputError(
+                f"Cannot resume the sweep in {quoted(folder, 300)}: {joined(changed)} changed. Choose another --out."
+            )
         _store(folder, _Stored(inputs=inputs))
         yield
 

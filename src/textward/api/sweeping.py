@@ -12,6 +12,7 @@ from pydantic_core import to_jsonable_python
 
 from textward.api.attack_choice import Attacks
 from textward.api.auditing import audit
+from textward.api.fitting import read_both
 from textward.api.hardening import harden
 from textward.api.sweep_folder import check_sweep_destination, write_results, writing_sweep
 from textward.api.sweep_plan import Training, Variations, given_settings, planned_trainings
@@ -21,7 +22,7 @@ from textward.data.classes import in_model_classes
 from textward.data.columns import Column
 from textward.data.labels import LabelMap
 from textward.data.leakage import row_hash
-from textward.data.reading import Source, read
+from textward.data.reading import Source
 from textward.errors import InputError
 from textward.models.folder import Manifest, read_manifest
 from textward.models.network_names import names_new_network
@@ -84,10 +85,7 @@ def sweep(
     folder = None if out is None else folder_path(out)
     if folder:
         check_sweep_destination(folder)
-    read_rows = partial(
-        read, text_column=text_column, pair_column=pair_column, label_column=label_column, label_map=label_map
-    )
-    dataset, given = read_rows(data), None if validation is None else read_rows(validation)
+    dataset, given = read_both(data, validation, text_column, pair_column, label_column, label_map)
     running: dict[str, Any] = {"threshold": threshold, "max_length": max_length, "device": device}
     # A new network differs with its vectors. Any other start is one model.
     starts = {(each.settings.vectors, each.settings.encoder): each.settings for each in trainings}

@@ -1,10 +1,8 @@
 """From a chat model to one that refuses the attack prompts, and answers the benign ones as before."""
 
-import logging
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 from textward.chat.dialogues import Dialogue, Dialogues
@@ -21,12 +19,10 @@ from textward.models.folder import Origin
 from textward.text.display import quoted
 from textward.training.checkpoints import Checkpoints
 from textward.training.loop import Loop, Report
-from textward.training.parts import Hopeless
 from textward.training.processes import Processes
 from textward.training.seeds import reseeded
 
 _LOST_ANSWERS, _STILL_ANSWERED = 0.1, 0.5
-_log = logging.getLogger("textward")
 
 
 @dataclass
@@ -68,22 +64,15 @@ class ChatJob:
 
     def run(self, report: Report) -> None:
         chat, device = self.chat, self.chat.model.device
-        if self._saved:
-            _log.info("Resuming from the checkpoint.")
         training, validation = (
             Dialogues(self._dialogues(*own), device) for own in zip(self._attacks, self._benign, strict=True)
         )
-        try:
-            with reseeded(self.seed, device):
-                learner = ChatLearner(chat, self.method, self.settings, self.seed, self.processes)
-                learner.adapted.suit(longest=int(training.lengths.max()))
-                before = learner.validate(validation)
-                history = Loop(learner, self.checkpoints, report).run(training, validation, self._saved)
-                learner.adapted.finish()
-        except Hopeless:
-            if self.checkpoints:
-                self.checkpoints.discard()
-            raise
+        with reseeded(self.seed, device):
+            learner = ChatLearner(chat, self.method, self.settings, self.seed, self.processes)
+            learner.adapted.suit(longest=int(training.lengths.max()))
+            before = learner.validate(validation)
+            history = Loop(learner, self.checkpoints, report).run(training, validation, self._saved)
+            learner.adapted.finish()
         answered = self._answered()
         figures = history.figures() | {
             "rows": len(training),
@@ -148,7 +137,6 @@ class ChatJob:
             "the system prompt": self.chat.system,
             "the method": self.method,
             "the seed": self.seed,
-            "textward's version": version("textward"),
             **self.settings.model_dump(mode="json"),
         }
 

@@ -19,7 +19,7 @@ from textward.data.leakage import SeenRows
 from textward.errors import InputError
 from textward.models.devices import find_device, half_precision
 from textward.models.folder import Origin, read_seen_rows, writing_model_folder
-from textward.models.hub import load_tokenizer, loading, quiet, with_weights
+from textward.models.hub import load_config, load_tokenizer, load_weights, quiet, with_weights
 from textward.models.tokens import length_batches
 from textward.storage import folder_path
 from textward.text.display import listed, printable, quoted
@@ -47,8 +47,7 @@ class ChatModel:
     def load(cls, name: str, *, device: str | None, precision: str, template: str | None, spare: Any = None) -> Self:
         """`template` replaces the model's own, and `spare` serves if it has none."""
         place, manifest = find_device(device), read_chat_manifest(Path(name))
-        with loading(name):
-            config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+        config = load_config(name)
         writers = ("ForCausalLM", "LMHeadModel", "ForConditionalGeneration")
         if config.is_encoder_decoder or not all(kind.endswith(writers) for kind in config.architectures or ()):
             raise InputError(f"{quoted(name, 300)} is not a chat model: it is no causal language model.")
@@ -59,12 +58,8 @@ class ChatModel:
         # Rounding float32 weights could undo a fine-tuning, whose changes are about as small.
         is_half = precision == "auto" and config.dtype in (torch.bfloat16, torch.float16)
         dtype = torch.bfloat16 if is_half and half_precision(place) == torch.bfloat16 else torch.float32
-        with loading(name):
-            opened: Any = transformers.AutoModelForCausalLM.from_pretrained(
-                name, dtype=dtype, trust_remote_code=False, output_loading_info=True
-            )
-        model, report = opened
-        if absent := sorted(report["missing_keys"]):
+        model, absent = load_weights(transformers.AutoModelForCausalLM, name, dtype)
+        if absent:
             raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing: {listed(absent)}.")
         try:
             loaded = cls(name, model.to(place).eval(), tokenizer)

@@ -10,7 +10,7 @@ from textward.errors import InputError
 from textward.guards.detectors.detector import Detector
 from textward.guards.view import View
 from textward.models.scores import Floats, Scores
-from textward.text.display import printable, quoted
+from textward.text.display import described, quoted
 from textward.text.edits import Fields
 
 
@@ -73,8 +73,7 @@ class OwnStages:
         try:
             return call()
         except Exception as error:
-            cause = printable(f"{type(error).__name__}: {error}", 300)
-            raise InputError(f"The guard {quoted(self.name)} failed: {cause}") from error
+            raise InputError(f"The guard {quoted(self.name)} failed: {described(error)}") from error
 
 
 class _OwnDetector(Detector):

@@ -11,11 +11,11 @@ from transformers.utils import logging
 
 from textward.errors import InputError
 from textward.models import networks  # noqa: F401 (registers them with the Auto classes)
-from textward.text.display import listed, printable, quoted
+from textward.models.devices import find_device
+from textward.models.windows import window_length
+from textward.text.display import first_line, listed, quoted
 
 MULTI_LABEL = "multi_label_classification"
-_DEFAULT_WINDOW = 512
-_UNSTATED = 10**6  # tokenizers give a huge number for "no limit"
 
 
 def load_pretrained(
@@ -26,13 +26,12 @@ def load_pretrained(
     A bare encoder gets an untrained head for `new_classes`, and is refused without them.
     `multi_label` is for a model whose configuration doesn't say so.
     """
-    with loading(name):
-        config = transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+    config = load_config(name)
     kinds = config.architectures or ()
     declared = any(kind.endswith("ForSequenceClassification") for kind in kinds)
     bare = not declared and any(hasattr(transformers, kind) for kind in kinds)  # made for some other task
     if not bare:
-        model, absent = _load_weights(name, config)
+        model, absent = _load_classifier(name, config)
         bare = bool(absent) and not declared  # for a class of the user's own, the weights must tell
     if bare:
         if new_classes is None:
@@ -41,7 +40,7 @@ def load_pretrained(
             )
         config.id2label, config.problem_type = dict(enumerate(new_classes)), None
         config.label2id = {label: index for index, label in config.id2label.items()}
-        model, absent = _load_weights(name, config)
+        model, absent = _load_classifier(name, config)
         absent = [key for key in absent if key.startswith(f"{model.base_model_prefix}.") and ".pooler." not in key]
     if absent:
         raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing or misshapen: {listed(absent)}.")
@@ -61,17 +60,33 @@ def load_pretrained(
     return model.eval(), tokenizer, bare
 
 
-def _load_weights(name: str, config: Any) -> tuple[Any, list[str]]:
-    """The model, and the names of the weights that had to be made up."""
-    with loading(name), torch.random.fork_rng(devices=[]):
+def _load_classifier(name: str, config: Any) -> tuple[Any, list[str]]:
+    with torch.random.fork_rng(devices=[]):
         torch.default_generator.manual_seed(0)  # a new head starts the same every time
-        model, report = transformers.AutoModelForSequenceClassification.from_pretrained(
-            name,
-            config=config,
-            dtype=torch.float32,
-            trust_remote_code=False,
-            output_loading_info=True,
-            ignore_mismatched_sizes=True,
+        kind = transformers.AutoModelForSequenceClassification
+        return load_weights(kind, name, config=config, ignore_mismatched_sizes=True)
+
+
+def load_aid(auto_class: Any, kind: str, name: str, device: str | None) -> tuple[Any, Any]:
+    """A language model that an attack consults, and its tokenizer. One made for another task would answer at random."""
+    model, made_up = load_weights(auto_class, name)
+    if absent := [key for key in made_up if "pooler." not in key]:
+        raise InputError(f"{quoted(name, 300)} is no {kind}: it lacks the weights {listed(absent)}.")
+    return model.eval().to(find_device(device)), load_tokenizer(name)
+
+
+def load_config(name: str) -> Any:
+    with loading(name):
+        return transformers.AutoConfig.from_pretrained(name, trust_remote_code=False)
+
+
+def load_weights(
+    auto_class: Any, name: str, dtype: torch.dtype = torch.float32, **options: Any
+) -> tuple[Any, list[str]]:
+    """The model, and the names of the weights that had to be made up."""
+    with loading(name):
+        model, report = auto_class.from_pretrained(
+            name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **options
         )
     return model, sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
 
@@ -97,14 +112,8 @@ def window(model: Any, tokenizer: Any, asked: int | None) -> int:
     table = getattr(getattr(model.base_model, "embeddings", None), "position_embeddings", None)
     if getattr(table, "padding_idx", None) is not None:  # RoBERTa counts positions from there
         positions -= model.config.pad_token_id + 1
-    most = positions if positions > 0 else _UNSTATED
-    if asked is None:
-        longest = int(min(most, tokenizer.model_max_length))
-        return longest if longest < _UNSTATED else _DEFAULT_WINDOW
-    fewest = tokenizer.num_special_tokens_to_add(pair=True) + 2
-    if not fewest <= asked <= most:
-        raise InputError(f"--max-length must be between {fewest} and {most} for this model, not {asked}.")
-    return asked
+    special = tokenizer.num_special_tokens_to_add(pair=True)
+    return window_length(asked, positions=positions, stated=tokenizer.model_max_length, special=special)
 
 
 @contextmanager
@@ -114,7 +123,7 @@ def loading(name: str) -> Iterator[None]:
         with quiet():
             yield
     except Exception as error:  # hubs, archives and parsers each raise their own kinds
-        cause = printable(str(error).strip().partition("\n")[0], 200)
+        cause = first_line(error)
         if Path(name).is_dir():
             raise InputError(f"Cannot load a model from the folder {quoted(name, 300)}: {cause}") from error
         raise InputError(

@@ -7,7 +7,7 @@ import numpy as np
 
 from textward.errors import InputError
 from textward.models.scores import Floats
-from textward.text.display import printable
+from textward.text.display import described
 from textward.text.edits import Fields
 
 
@@ -28,7 +28,7 @@ def answer_in_batches(
             answer = model(texts[start:end])
         except Exception as error:
             if end - start == 1:
-                errors[start] = printable(f"{type(error).__name__}: {error}", 300)
+                errors[start] = described(error)
             else:
                 pending += [(start, (start + end) // 2), ((start + end) // 2, end)]
             continue

@@ -10,9 +10,8 @@ import transformers
 from torch import Tensor
 
 from textward.errors import InputError
-from textward.models.hub import window
+from textward.models.hub import load_aid, window
 from textward.models.kernels import full_precision_kernels
-from textward.models.sentence_loading import load_aid
 from textward.models.tokens import Encoder, Tokens, length_batches
 from textward.text.display import quoted
 from textward.text.masked_slots import Slot

@@ -1,7 +1,6 @@
 """Options that only some models have: `MODEL#name=value&name=value`, or the same names as keywords of `load`."""
 
 import ipaddress
-import os
 import re
 from collections.abc import Iterable, Mapping
 from functools import lru_cache
@@ -12,6 +11,7 @@ from pydantic import BaseModel, BeforeValidator, ConfigDict, Field, ValidationEr
 
 from textward.errors import InputError
 from textward.models.scores import Kind
+from textward.storage import is_folder
 from textward.text.display import quoted
 
 _URL = re.compile(r"https?://", re.IGNORECASE)
@@ -55,7 +55,7 @@ class ModelOptions(BaseModel):
     def split(cls, model: Any, keywords: Mapping[str, Any]) -> tuple[Any, Self]:
         """The model without its options, and those together with the keywords, which win."""
         given: dict[str, Any] = {}
-        if isinstance(model, str) and "#" in model and not os.path.isdir(os.path.expanduser(model)):  # noqa: PTH111, PTH112
+        if isinstance(model, str) and "#" in model and not is_folder(model):
             model, _, written = model.partition("#") if is_url(model) else model.rpartition("#")
             for key, equals, value in (entry.partition("=") for entry in written.split("&") if entry):
                 name = key.replace("-", "_")

@@ -10,7 +10,7 @@ from tokenizers import AddedToken, Tokenizer, models, normalizers, pre_tokenizer
 from torch import Tensor
 
 from textward.errors import InputError
-from textward.models.hub import load_tokenizer, loading
+from textward.models.hub import load_tokenizer, load_weights, loading
 from textward.models.networks import NETWORKS
 from textward.models.tokens import valid_text
 from textward.models.transformer import TransformerClassifier
@@ -48,13 +48,11 @@ def new_network(kind: str, vocabulary: Vocabulary, classes: Sequence[str], seed:
 
 
 def encoder_vocabulary(name: str) -> Vocabulary:
-    with loading(name):
-        model, report = transformers.AutoModel.from_pretrained(
-            name, dtype=torch.float32, trust_remote_code=False, output_loading_info=True
-        )
+    model, absent = load_weights(transformers.AutoModel, name)
+    with loading(name):  # not every model has such a table
         table = model.get_input_embeddings().weight
     tokenizer = load_tokenizer(name)
-    made_up = any(weights is table and key in report["missing_keys"] for key, weights in model.named_parameters())
+    made_up = any(weights is table and key in absent for key, weights in model.named_parameters())
     if made_up or len(table) < len(tokenizer):
         raise InputError(f"{quoted(name, 300)} does not hold a vector for each of its tokens.")
     tokenizer.padding_side = tokenizer.init_kwargs["padding_side"] = "right"  # only what is in init_kwargs is saved

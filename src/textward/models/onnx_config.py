@@ -7,9 +7,8 @@ from pathlib import Path
 from typing import Any
 
 from textward.errors import InputError
-from textward.text.display import printable, quoted
+from textward.text.display import first_line, quoted
 
-UNLIMITED = 10**6  # tokenizers give a huge number for "no limit"
 _COUNTING_FROM_PADDING = ("roberta", "camembert", "mpnet", "longformer", "data2vec-text", "ibert", "luke", "xmod")
 
 Json = dict[str, Any]
@@ -23,8 +22,7 @@ def opening(folder: Path) -> Iterator[None]:
     except InputError:
         raise
     except Exception as error:  # onnxruntime and tokenizers raise their own kinds, and bare Exceptions
-        cause = printable(str(error).strip().partition("\n")[0], 300)
-        raise InputError(f"Cannot load the ONNX model in {quoted(folder, 300)}: {cause}") from error
+        raise InputError(f"Cannot load the ONNX model in {quoted(folder, 300)}: {first_line(error, 300)}") from error
 
 
 def read_json(path: Path) -> Json:
@@ -46,8 +44,8 @@ def class_names(config: Json, name: str, multi_label: bool) -> list[str]:
 
 
 def positions(config: Json) -> int:
-    """The most tokens that the weights can take."""
+    """The most tokens that the weights can take; negative if the files don't say."""
     most = int(config.get("max_position_embeddings") or config.get("n_positions") or -1)
     if any(family in str(config.get("model_type")) for family in _COUNTING_FROM_PADDING):
         most -= config.get("pad_token_id", 1) + 1
-    return most if most > 0 else UNLIMITED
+    return most

@@ -23,7 +23,7 @@ from textward.models.onnx_config import class_names, opening, positions, read_js
 from textward.models.onnx_tokens import TOKENIZER_FILES, Window
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Scores
-from textward.storage import folder_path
+from textward.storage import folder_path, is_folder
 from textward.text.display import listed, quoted
 from textward.text.edits import Fields
 
@@ -37,7 +37,7 @@ _TORCH_WEIGHTS = ("model*.safetensors", "pytorch_model*.bin")
 
 def is_onnx_folder(path: object) -> bool:
     """A folder that also holds weights for torch is a Transformer's."""
-    if not isinstance(path, str | os.PathLike) or not os.path.isdir(os.path.expanduser(path)):  # noqa: PTH111, PTH112
+    if not is_folder(path):
         return False
     folder = folder_path(path)
     if any(any(folder.glob(pattern)) for pattern in _TORCH_WEIGHTS):

@@ -6,13 +6,12 @@ from typing import Any, NamedTuple
 
 from tokenizers import Tokenizer
 
-from textward.errors import InputError
 from textward.models.classifier import SpecialTokens
-from textward.models.onnx_config import UNLIMITED, read_json
+from textward.models.onnx_config import read_json
+from textward.models.windows import window_length
 from textward.text.edits import Fields
 
 TOKENIZER_FILES = ("tokenizer.json", "tokenizer_config.json", "special_tokens_map.json")
-_DEFAULT_WINDOW = 512
 _CHARACTERS_PER_TOKEN = 32
 _ENCODED_AT_ONCE = 512
 
@@ -29,11 +28,8 @@ class Window:
         self.rules, self._settings, self._most = rules, settings, most
         self._tokenizer = tokenizer = Tokenizer.from_str(rules)
         self.side: str = settings.get("truncation_side") or (tokenizer.truncation or {}).get("direction", "right")
-        fewest = tokenizer.num_special_tokens_to_add(True) + 2
-        if asked is not None and not fewest <= asked <= most:
-            raise InputError(f"--max-length must be between {fewest} and {most} for this model, not {asked}.")
-        stated = int(min(most, settings.get("model_max_length") or UNLIMITED))
-        self.length = asked or (stated if stated < UNLIMITED else _DEFAULT_WINDOW)
+        special, stated = tokenizer.num_special_tokens_to_add(True), settings.get("model_max_length")
+        self.length = window_length(asked, positions=most, stated=stated, special=special)
         tokenizer.no_padding()
         tokenizer.enable_truncation(self.length, direction=self.side)
         tokenizer.encode_special_tokens = bool(settings.get("split_special_tokens"))

@@ -11,8 +11,7 @@ from torch import Tensor
 
 from textward.errors import InputError
 from textward.models.devices import half_precision
-from textward.models.hub import loading, quiet
-from textward.models.sentence_loading import load_aid
+from textward.models.hub import load_aid, load_config, quiet
 from textward.models.tokens import Encoder, Tokens
 from textward.text.display import quoted
 
@@ -28,8 +27,7 @@ _POOLED_SENTENCES = 16
 
 class Paraphraser:
     def __init__(self, name: str, device: str | None) -> None:
-        with loading(name):
-            self._chats = not transformers.AutoConfig.from_pretrained(name, trust_remote_code=False).is_encoder_decoder
+        self._chats = not load_config(name).is_encoder_decoder
         kind = transformers.AutoModelForCausalLM if self._chats else transformers.AutoModelForSeq2SeqLM
         self._model, self._tokenizer = load_aid(kind, "paraphraser", name, device)
         if self._chats and not self._tokenizer.chat_template:

@@ -22,15 +22,20 @@ Disturb = Callable[[int, Tensor], Tensor]
 """Takes a layer's number and output, and gives what goes on in its place."""
 
 
+def split_embeddings(embeddings: nn.Module) -> tuple[nn.Module, nn.Module]:
+    """The layer up to its norm, sharing its tables; and the norm."""
+    sums = copy.copy(embeddings)
+    sums._modules = embeddings._modules | {"LayerNorm": nn.Identity()}
+    return sums, embeddings.get_submodule("LayerNorm")
+
+
 class PlainPass:
     def __init__(self, model: Any) -> None:
         if (parts := anatomy(model)) is None:
             raise InputError(f"Masking needs the layers of a BERT-style model, not a {type(model).__name__}.")
         self.device: torch.device = model.device
         self._parts = parts
-        self._norm = parts.embeddings.get_submodule("LayerNorm")
-        self._sums = copy.copy(parts.embeddings)  # shares the tables, but stops short of the norm
-        self._sums._modules = parts.embeddings._modules | {"LayerNorm": nn.Identity()}
+        self._sums, self._norm = split_embeddings(parts.embeddings)
         self._onednn = has_onednn(self.device)
 
     def logits(self, batch: Sequence[Tokens], disturb: Disturb) -> Tensor:

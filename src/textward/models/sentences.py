@@ -7,10 +7,9 @@ import torch
 import transformers
 
 from textward.models.engines import Engine
-from textward.models.hub import window
+from textward.models.hub import load_aid, window
 from textward.models.kernels import full_precision_kernels
 from textward.models.scores import Floats
-from textward.models.sentence_loading import load_aid
 from textward.models.tokens import Encoder, Tokens
 
 _REMEMBERED = 8192

@@ -1,14 +1,14 @@
 """BERT-style classifiers forwards and backwards, on unpadded tokens and with a last layer for the first token only."""
 
-import copy
 from typing import Any
 
 import torch
-from torch import Tensor, nn
+from torch import Tensor
 from torch.nn import functional
 
 from textward.models.kernels import pad_rows
 from textward.models.packed import Anatomy, Block, embed, joined_projections, runs_of
+from textward.models.plain_pass import split_embeddings
 from textward.saliency.methods import Method
 from textward.saliency.network import Back, Batch, Network, Trace
 from textward.saliency.rules import Dense, activate, attend, chained, normalise
@@ -18,9 +18,7 @@ class Bert(Network):
     def __init__(self, model: Any, parts: Anatomy, dtype: torch.dtype) -> None:
         super().__init__(model)
         self._parts = parts
-        self._norm = parts.embeddings.get_submodule("LayerNorm")
-        self._sums = copy.copy(parts.embeddings)  # shares the tables, but stops short of the norm
-        self._sums._modules = parts.embeddings._modules | {"LayerNorm": nn.Identity()}
+        self._sums, self._norm = split_embeddings(parts.embeddings)
         *inner, last = parts.blocks
         self._layers = [*(_Layer(block, parts.heads, dtype) for block in inner), _LastLayer(last, parts.heads, dtype)]
         self._pool = Dense.of(parts.pool)
@@ -38,9 +36,8 @@ class Bert(Network):
         decide, through_layers = self._parts.decide, chained(backs)
 
         def from_logits(gradient: Tensor, method: Method) -> Tensor:
-            return through_layers(self._pool.back(unsquash(pad_rows(gradient) @ decide.weight, method)), method)[
-                :tokens
-            ]
+            at_first_tokens = self._pool.back(unsquash(pad_rows(gradient) @ decide.weight, method))
+            return through_layers(at_first_tokens, method)[:tokens]
 
         return Trace(functional.linear(pooled, decide.weight, decide.bias)[:texts], from_logits)
 

@@ -17,7 +17,7 @@ from textward.models.packed import anatomy
 from textward.models.scores import Floats, Scores
 from textward.models.tokens import length_batches
 from textward.models.transformer import TransformerClassifier
-from textward.options import check_precision, whole_number
+from textward.options import check_choice, check_precision, whole_number
 from textward.saliency.alignment import Aligned, align
 from textward.saliency.attribution import Attribution, most_tokens
 from textward.saliency.bert import Bert
@@ -26,7 +26,6 @@ from textward.saliency.lstm import Lstm
 from textward.saliency.methods import METHODS, Method, Score, no_gradients
 from textward.saliency.network import Batch, Network
 from textward.saliency.opaque import Opaque
-from textward.text.display import listed, quoted
 from textward.text.edits import Fields
 from textward.text.words import Word
 
@@ -63,8 +62,8 @@ class Saliency:
         literal_mean: bool = False,
     ) -> None:
         check_precision(precision)
-        _check("score", score, get_args(Score))
-        _check("columns", columns, get_args(Columns))
+        check_choice("score", score, get_args(Score))
+        check_choice("columns", columns, get_args(Columns))
         self._score, self._steps, self._literal_mean = score, whole_number("steps", steps, least=1), literal_mean
         self._columns = 1 if columns == "predicted" else len(classifier.classes)
         self._rule = classifier.rule
@@ -93,7 +92,7 @@ class Saliency:
 
     def __call__(self, inputs: Sequence[Fields], methods: Sequence[Method] = METHODS) -> list[Maps]:
         for method in methods:
-            _check("saliency method", method, METHODS)
+            check_choice("saliency method", method, METHODS)
         found: dict[int, Maps] = {}
         with _own_modes():
             for start in range(0, len(inputs), _ALIGNED_AT_ONCE):
@@ -165,8 +164,3 @@ def _own_modes() -> Iterator[None]:
     """Whatever the caller's are."""
     with torch.inference_mode(False), torch.no_grad():
         yield
-
-
-def _check(name: str, value: str, choices: Sequence[str]) -> None:
-    if value not in choices:
-        raise InputError(f"Unknown {name} {quoted(value)}. Choose from {listed(choices)}.")

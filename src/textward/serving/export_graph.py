@@ -17,7 +17,7 @@ from textward.errors import InputError
 from textward.models.hub import quiet
 from textward.models.onnx_model import GRAPH
 from textward.models.transformer import TransformerClassifier
-from textward.text.display import printable, quoted
+from textward.text.display import first_line, quoted
 
 _OPSET = 20
 _LARGEST_FILE = 1_900_000_000  # protobuf stops at 2 GiB
@@ -51,7 +51,7 @@ def traced(classifier: TransformerClassifier) -> ir.Model:
                 verbose=False,
             )
     except Exception as error:  # the tracer and the translator each raise their own kinds
-        cause = printable(str(error.__cause__ or error).strip().partition("\n")[0], 200)
+        cause = first_line(error.__cause__ or error)
         raise InputError(f"torch cannot write {quoted(classifier.name, 300)} as ONNX: {cause}") from error
     assert program
     model: ir.Model = program.model

@@ -26,3 +26,13 @@ def joined(phrases: Sequence[str], most: int = 20) -> str:
 def listed(values: Iterable[object]) -> str:
     """Several of a user's values, fit for a one-line message."""
     return joined([quoted(value) for value in values])
+
+
+def described(error: BaseException) -> str:
+    """An error from a user's own code, with its type."""
+    return printable(f"{type(error).__name__}: {error}", 300)
+
+
+def first_line(error: BaseException, limit: int = 200) -> str:
+    """Of a library's error, which may go on for a page."""
+    return printable(str(error).strip().partition("\n")[0], limit)

@@ -6,6 +6,7 @@ import shutil
 import time
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
+from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
@@ -16,8 +17,9 @@ from torch import Tensor
 
 from textward.errors import InputError
 from textward.models.folder import CHECKPOINT
-from textward.storage import held_alone
+from textward.storage import changed_inputs, held_alone
 from textward.text.display import joined, printable, quoted
+from textward.training.parts import Hopeless
 
 _STATE = "state.safetensors"
 _DESCRIPTION = "description"
@@ -35,14 +37,15 @@ class Checkpoints:
 
     def earlier(self, identity: dict[str, Any]) -> Any:
         """The saved state of the training that `identity` describes, or None."""
-        self._identity = json.loads(json.dumps(identity))
+        self._identity = identity | {"textward's version": version("textward")}
         if not self._path.exists():
             return None
         try:
             with safe_open(self._path, "pt") as file:
-                saved = json.loads(file.metadata()["identity"])
-                if not (changed := [key for key, value in self._identity.items() if saved.get(key) != value]):
-                    return _unpacked(json.loads(file.get_tensor(_DESCRIPTION).numpy().tobytes()), file)
+                if not (changed := changed_inputs(json.loads(file.metadata()["identity"]), self._identity)):
+                    state = _unpacked(json.loads(file.get_tensor(_DESCRIPTION).numpy().tobytes()), file)
+                    _log.info("Resuming from the checkpoint.")
+                    return state
             problem = f"which differs in {joined(changed)}. Repeat its command to resume it"
         except (SafetensorError, ValueError, KeyError, TypeError):
             problem = "whose checkpoint is damaged. Choose another --out"
@@ -76,22 +79,24 @@ class Checkpoints:
         self._written = time.monotonic()
         self._write_seconds = self._written - started
 
-    def discard(self) -> None:
-        if self._writes:
-            self._path.unlink(missing_ok=True)
-
 
 @contextmanager
-def checkpoints_in(folder: Path, overwrite: bool, seconds: float, writes: bool) -> Iterator[Checkpoints]:
-    """Unless a checkpoint is left to resume from, nothing stays behind."""
-    if not writes:
-        yield Checkpoints(folder, overwrite, seconds, writes)
+def checkpoints_in(folder: Path | None, overwrite: bool, seconds: float, writes: bool) -> Iterator[Checkpoints | None]:
+    """A checkpoint stays behind only if the work was cut off, and could go on from it."""
+    checkpoints = Checkpoints(folder, overwrite, seconds, writes) if folder else None
+    if not (folder and writes):
+        yield checkpoints
         return
     own = folder / CHECKPOINT
     made = [path for path in (folder, *folder.parents) if not path.exists()]
     with ExitStack() as tidying, held_alone(own, f"Another process is training into {quoted(folder, 300)}."):
         tidying.callback(_tidy, own, made)  # once the lock is given up, and only if it was held
-        yield Checkpoints(folder, overwrite, seconds, writes)
+        try:
+            yield checkpoints
+        except Hopeless:
+            (own / _STATE).unlink(missing_ok=True)
+            raise
+        (own / _STATE).unlink(missing_ok=True)
 
 
 def _tidy(own: Path, made: list[Path]) -> None:

@@ -1,10 +1,8 @@
 """From a classifier and labelled rows to a trained classifier that knows how it was made."""
 
 import copy
-import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from importlib.metadata import version
 from typing import Any
 
 from textward.data.dataset import Dataset, Example
@@ -26,8 +24,6 @@ from textward.training.seeds import reseeded
 from textward.training.settings import TrainingSettings
 from textward.training.split import split_rows
 
-_log = logging.getLogger("textward")
-
 
 @dataclass
 class Job:
@@ -47,13 +43,8 @@ class Job:
         self.settings = self.settings.with_validation_share(len(dataset))
         training, held = (list(rows) for rows in split_rows(source, dataset, validation, self.settings, self.seed))
         self.settings = self._suited(len(training))
-        try:
-            result, history, changed = self._trained(training, held, report)
-            figures = self._concluded(result, history, training, held)
-        except Hopeless:
-            if self.checkpoints:
-                self.checkpoints.discard()
-            raise
+        result, history, changed = self._trained(training, held, report)
+        figures = self._concluded(result, history, training, held)
         used = self.settings.model_dump(mode="json") | {"seed": self.seed} | changed
         used |= {"ramp": self.settings.ramp_share(source.untrained)} if "ramp" in used else {}
         result.origin = Origin(method=self.method.name, base_model=source.name, settings=used, training=figures)
@@ -73,8 +64,6 @@ class Job:
     ) -> tuple[TransformerClassifier, History, dict[str, Any]]:
         """With the settings that the parts found they had to change."""
         saved = self.checkpoints and self.checkpoints.earlier(self._identity(training, held))
-        if saved:
-            _log.info("Resuming from the checkpoint.")
         own = copy.copy(self.source)
         own.model, device = copy.deepcopy(own.model), own.model.device
         backbone = Backbone(own.model, self.precision)
@@ -101,7 +90,6 @@ class Job:
             "the seed": self.seed,
             "the precision": self.precision,
             "--max-length": self.source.max_length,
-            "textward's version": version("textward"),
             **self.settings.model_dump(mode="json"),
         }
 

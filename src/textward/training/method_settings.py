@@ -1,24 +1,24 @@
 """Each method's own settings, with its paper's values. They need no torch, so a mistake shows at once."""
 
-from typing import Literal
+from typing import ClassVar, Literal
 
 from pydantic import Field
 
 from textward.options import Names
 from textward.training.settings import LoopSettings, TrainingSettings
 
-_RAMP_FOR_A_NEW_HEAD = 0.3
-
 
 class RampedSettings(TrainingSettings):
+    RAMP_FOR_A_NEW_HEAD: ClassVar[float] = 0.3
     ramp: float | None = Field(None, ge=0, lt=1)
 
     def ramp_share(self, new_head: bool) -> float:
         """Under full noise or attack, a new head does best by ignoring the text, and a short run never recovers."""
-        return _RAMP_FOR_A_NEW_HEAD * new_head if self.ramp is None else self.ramp
+        return self.RAMP_FOR_A_NEW_HEAD * new_head if self.ramp is None else self.ramp
 
 
 class WardSettings(RampedSettings):
+    RAMP_FOR_A_NEW_HEAD = 0.2
     share: float = Field(0.25, ge=0, le=1)
     """Of a text's words, that are edited."""
     step_size: float = Field(0.25, ge=0)
@@ -30,9 +30,6 @@ class WardSettings(RampedSettings):
     """Times the learning rate."""
     unguarded: float = Field(0.1, ge=0, le=1)
     """The share of texts whose typing errors are not proofread."""
-
-    def ramp_share(self, new_head: bool) -> float:
-        return 0.2 * new_head if self.ramp is None else self.ramp
 
     def _epochs(self, rows: int, batch_size: int, new: bool) -> int:
         """Fewer, as each is three passes."""
