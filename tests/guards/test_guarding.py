@@ -388,3 +388,12 @@ def test_smoothing_drops_words_for_a_model_that_the_unknown_token_sways():
         return tw.guard(keyword_model(weights), DATA, method="smooth", set={"votes": 3}).origin.settings["mask_with"]
 
     assert (chosen(WEIGHTS), chosen(WEIGHTS | {"unk": -5})) == ("unknown", "nothing")
+
+
+def test_a_newer_releases_cleaner_asks_for_an_upgrade(tiny_classifier, tmp_path):
+    tw.guard(tiny_classifier, DATA, method="clean", out=tmp_path)
+    stored = json.loads((tmp_path / "guard.json").read_text())
+    stored["cleaner"] |= {"rules": stored["cleaner"]["rules"] + 1, "not yet invented": 1}
+    (tmp_path / "guard.json").write_text(json.dumps(stored))
+    with pytest.raises(tw.InputError, match="Upgrade to open it"):
+        tw.load(tmp_path)

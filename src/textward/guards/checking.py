@@ -9,12 +9,12 @@ from numpy.typing import NDArray
 from textward.data.dataset import Example
 from textward.errors import InputError
 from textward.guards.alarm import Alarm, fewest_rows
+from textward.guards.rows import MOST_CHECKED
 from textward.guards.stages import Stages
 from textward.guards.view import View
 from textward.models.classifier import Classifier
 from textward.models.scores import Scores
 
-_MOST_CHECKED = 500
 _MOST_CHECKED_IF_COSTLY = 200
 _WORRYING_DROP = 0.03
 _FEW_ALARMS = 10
@@ -34,7 +34,7 @@ def set_alarm(view: View, stages: Stages, rows: Sequence[Example], false_alarms:
 
 
 def checked_on(view: View, stages: Stages, rows: Sequence[Example]) -> dict[str, float] | None:
-    rows = rows[: _MOST_CHECKED_IF_COSTLY if stages.glances else _MOST_CHECKED]
+    rows = rows[: _MOST_CHECKED_IF_COSTLY if stages.glances else MOST_CHECKED]
     if not rows:
         return None
     inputs = [row.fields for row in rows]

@@ -17,7 +17,7 @@ from textward.data.leakage import SeenRows
 from textward.errors import InputError
 from textward.guards import trust
 from textward.guards.alarm import Alarm
-from textward.guards.cleaning.cleaner import Cleaner
+from textward.guards.cleaning.cleaner import Cleaner, NewerRules
 from textward.guards.corrector import Corrector, CorrectorState
 from textward.guards.methods import GUARDS
 from textward.guards.probe import Probe
@@ -35,6 +35,7 @@ from textward.models.folder import (
     writing_model_folder,
 )
 from textward.models.onnx_model import OnnxClassifier
+from textward.storage import is_folder
 from textward.text.display import quoted
 
 _WEIGHTS = "detector.safetensors"
@@ -78,7 +79,7 @@ def is_weights(model: Classifier) -> bool:
 def spare_original(name: str | os.PathLike[str], folder: Path) -> None:
     """For a result that holds no copy of the weights in the folder `name`."""
     source = os.path.realpath(os.path.expanduser(name))  # noqa: PTH111
-    if os.path.isdir(source) and source in map(os.path.realpath, (folder, folder / BARE_MODEL)):  # noqa: PTH112
+    if is_folder(source) and source in map(os.path.realpath, (folder, folder / BARE_MODEL)):
         raise InputError(f"{quoted(folder, 300)} holds the model that this is made from. Choose another --out.")
 
 
@@ -131,6 +132,8 @@ def read_stages(folder: Path) -> tuple[Stages, Blueprint]:
             kind = pkgutil.resolve_name(str(GUARDS[stored.blueprint.method].detector))
             detector = kind(stored.detector, tensors.load((folder / _WEIGHTS).read_bytes()))
         cleaner = None if stored.cleaner is None else Cleaner.from_state(stored.cleaner)
+    except NewerRules:
+        raise
     except (OSError, ValueError, KeyError, TypeError, RuntimeError, ImportError, SafetensorError):
         raise InputError(f"{quoted(folder, 300)} is incomplete: its guard's files are missing or damaged.") from None
     corrector = Corrector(stored.corrector) if stored.corrector else None

@@ -5,11 +5,10 @@ from collections.abc import Iterable, Mapping
 from functools import lru_cache
 from typing import NamedTuple
 
-from textward.guards.cleaning.learning import FEWEST_FOR_A_NAME
+from textward.guards.cleaning.holders import Holders
 from textward.text.edits import Fields
 from textward.text.grammar import is_usually_a_name
 from textward.text.lexicon import in_case_of, load_lexicon
-from textward.text.proofreading.usage import FEWEST_TEXTS
 from textward.text.word_lists import LONGEST_WORD, is_negation, is_offensive, is_stop_word
 from textward.text.words import Word, split_words
 
@@ -24,25 +23,13 @@ class Frequencies(NamedTuple):
 
 
 def count_words(inputs: Iterable[Fields]) -> Frequencies:
-    uses, texts, uncapitalised = Counter[str](), Counter[str](), Counter[str]()
-    seen: set[int] = set()
+    uses, holders, lexicon = Counter[str](), Holders(), load_lexicon()
     for fields in inputs:
         written = [word.text for word in split_words(fields) if not word.is_address]
         uses.update(map(str.lower, written))
-        words = frozenset(word.lower() for word in written if word[0].isalpha())
-        if hash(words) not in seen:  # copies that differ in case, numbers or links are one text
-            seen.add(hash(words))
-            texts.update(words)
-            uncapitalised.update(words.intersection(written))
-
-    def is_kept(word: str) -> bool:
-        if texts[word] < FEWEST_TEXTS or not (load_lexicon().wordnet(word) or load_lexicon().neighbours(word)):
-            return False
-        return texts[word] >= FEWEST_FOR_A_NAME or not (
-            2 * uncapitalised[word] < texts[word] or is_usually_a_name(word)
-        )
-
-    return Frequencies(list(uses.values()), {word: uses[word] for word in sorted(filter(is_kept, texts))})
+        holders.add(frozenset(word.lower() for word in written if word[0].isalpha()), written)
+    kept = (word for word in holders.anonymous(is_usually_a_name) if lexicon.wordnet(word) or lexicon.neighbours(word))
+    return Frequencies(list(uses.values()), {word: uses[word] for word in sorted(kept)})
 
 
 def may_change(word: Word) -> bool:

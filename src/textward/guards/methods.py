@@ -16,6 +16,8 @@ class Guard(NamedTuple):
     summary: str
     settings: type[settings.GuardSettings]
     detector: str | None = None
+    learns: bool = True
+    """Whether its detector learns from rows. If not, more of them can set its threshold."""
 
 
 GUARDS = {
@@ -54,6 +56,7 @@ GUARDS = {
             "Flags low confidence: the control that any detector must beat.",
             settings.CorrectingSettings,
             "textward.guards.detectors.margin:Margin",
+            learns=False,
         ),
         Guard(
             "smooth",

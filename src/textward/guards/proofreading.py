@@ -9,14 +9,13 @@ from numpy.typing import NDArray
 from textward.data.dataset import Example
 from textward.guards.checking import right_answers
 from textward.guards.cleaning.cleaner import Cleaner
-from textward.guards.rows import Rows
+from textward.guards.rows import MOST_CHECKED, Rows
 from textward.guards.settings import WardSettings
 from textward.guards.stages import Stages
 from textward.guards.view import View
 from textward.text.proofreading.meanings import BOLD, CAUTIOUS
 from textward.text.proofreading.usage import is_english_data
 
-_CHECKED = 500
 _FEWEST_HELD = 50
 _AFFORDABLE_LOSS = 0.01
 _STANDARD_ERRORS = 1.3
@@ -32,7 +31,7 @@ def suited_cleaner(
     if forced is None and not is_english_data(texts):
         say("The proofreader knows only English, so this data gets the cleaner alone")
     elif forced is not False:
-        checked = [*rows.held, *rows.fitting][: _CHECKED if len(rows.held) < _FEWEST_HELD else len(rows.held)]
+        checked = [*rows.held, *rows.fitting][: MOST_CHECKED if len(rows.held) < _FEWEST_HELD else len(rows.held)]
         counts, before = cleaner.counted(texts), None if forced else _right_behind(cleaner, view, checked)
         for odds in (settings.odds,) if settings.odds else usual:
             bolder = cleaner.with_proofreader(counts, odds)

@@ -13,7 +13,7 @@ from textward.guards.alarm import fewest_rows
 _CALIBRATION_SHARE, _CHECK_SHARE = 0.25, 0.1
 _USUAL_CALIBRATION_ROWS = 1000  # 5% of false alarms is then good to about 1.4 points
 _ALARMS_TO_SET_BY = 20
-_MOST_CHECKED = 500
+MOST_CHECKED = 500
 
 
 class Rows(NamedTuple):
@@ -37,9 +37,7 @@ def split_rows(
     """
     rows = _distinct(data, seed)
     unseen = [key for key in rows if key not in learnt]
-    most = (
-        _MOST_CHECKED if false_alarms is None else max(_USUAL_CALIBRATION_ROWS, int(_ALARMS_TO_SET_BY / false_alarms))
-    )
+    most = MOST_CHECKED if false_alarms is None else max(_USUAL_CALIBRATION_ROWS, int(_ALARMS_TO_SET_BY / false_alarms))
     fewest = 0 if false_alarms is None else fewest_rows(false_alarms)
     if calibration is None:
         share = _CHECK_SHARE if false_alarms is None else _CALIBRATION_SHARE if learns else 0.5
@@ -47,7 +45,7 @@ def split_rows(
         chosen = list(held.values())
     else:
         held = {key: row for key, row in _distinct(calibration, seed).items() if key not in learnt}
-        chosen = list(held.values())[: _MOST_CHECKED if false_alarms is None else None]
+        chosen = list(held.values())[: MOST_CHECKED if false_alarms is None else None]
     if len(chosen) < fewest:
         where = "DATA can spare" if calibration is None else "--calibration has"
         raise InputError(

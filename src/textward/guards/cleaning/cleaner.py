@@ -25,6 +25,10 @@ _MOST_ROUNDS = 6
 _Step = Callable[[str], list[Span]]
 
 
+class NewerRules(InputError):
+    """The saved cleaner is not damaged, though it may hold what this release can't read."""
+
+
 class _State(BaseModel, extra="forbid", strict=True):
     rules: int
     special_tokens: list[str]
@@ -72,17 +76,17 @@ class Cleaner:
 
     @classmethod
     def from_state(cls, state: Mapping[str, Any]) -> Self:
+        if isinstance(rules := state.get("rules"), int) and rules > RULES_VERSION:
+            raise NewerRules(
+                f"The cleaner was saved under version {rules} of its rules, and this textward has version "
+                f"{RULES_VERSION}. Upgrade to open it."
+            )
         try:
-            checked = _State.model_validate(dict(state) if isinstance(state, Mapping) else state)
+            checked = _State.model_validate(dict(state))
         except ValidationError as error:
             first = error.errors()[0]
             where = ".".join(map(str, first["loc"])) or "state"
             raise InputError(f"The saved cleaner is damaged ({where}: {first['msg']}).") from error
-        if checked.rules > RULES_VERSION:
-            raise InputError(
-                f"The cleaner was saved under version {checked.rules} of its rules, and this textward has version "
-                f"{RULES_VERSION}. Upgrade to open it."
-            )
         return cls(checked)
 
     def state(self) -> dict[str, Any]:

@@ -7,10 +7,10 @@ from itertools import pairwise
 import regex
 
 from textward.guards.cleaning.disguises import LEET
+from textward.guards.cleaning.guesses import GAIN_OVER_FOREIGN, Repair, most_gain
 from textward.guards.cleaning.letters import plain
 from textward.guards.cleaning.misspellings import PREFIX, SUFFIX, safest
 from textward.guards.cleaning.tokens import spelling
-from textward.guards.cleaning.verdicts import GAIN_OVER_FOREIGN, Repair, most_gain
 from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.spelling import USUAL, is_foreign
 from textward.text.word_lists import CLITICS, is_negation

@@ -1,23 +1,22 @@
 """Learning the user's words, but no disguises and nothing that points to a person."""
 
 import math
-from collections import Counter
 from collections.abc import Iterable
 
 import regex
 
 from textward.guards.cleaning.disguises import STRETCH
+from textward.guards.cleaning.guesses import GAIN_OVER_COGNATE
+from textward.guards.cleaning.holders import Holders
 from textward.guards.cleaning.letters import STYLED
 from textward.guards.cleaning.tokens import spelling, split_tokens
-from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, judge
+from textward.guards.cleaning.verdicts import judge
 from textward.guards.cleaning.vocabulary import Vocabulary
-from textward.text.proofreading.usage import FEWEST_TEXTS
 from textward.text.word_lists import LONGEST_TARGET
 
 WORD = regex.compile(rf"(?=.{{2,{LONGEST_TARGET}}}$)\p{{L}}[\p{{L}}\p{{M}}]*(?:'\p{{L}}+)?")
 """All that can be learnt: no digits or signs."""
 
-FEWEST_FOR_A_NAME = 12
 _MOST_WORDS = 50_000
 _SMALLEST_CORPUS = 100_000  # words; less data has less say in how common a word is
 _OUTNUMBERED = 5
@@ -26,21 +25,13 @@ _MIXED = regex.compile(r"(?=.*\p{Latin}).*[\p{Cyrillic}\p{Greek}\p{Armenian}]")
 
 def learn_words(texts: Iterable[str], vocabulary: Vocabulary) -> dict[str, float]:
     """The Zipf frequency of each word in enough of `texts`, whose disguises have been undone."""
-    counts: Counter[str] = Counter()
-    uncapitalised: Counter[str] = Counter()
-    seen: set[frozenset[str]] = set()
+    holders = Holders()
     for text in texts:
         tokens = {token for token in split_tokens(text)[1::2] if len(token) <= 2 * LONGEST_TARGET}
-        words = frozenset(filter(WORD.fullmatch, map(spelling, tokens)))
-        if words not in seen:  # copies that differ in case, numbers or links are one text
-            seen.add(words)
-            counts.update(words)
-            uncapitalised.update(words & tokens)
+        holders.add(frozenset(filter(WORD.fullmatch, map(spelling, tokens))), tokens)
+    counts, anonymous = holders.texts, holders.anonymous(vocabulary.english.names.__contains__)
 
     def is_kept(word: str) -> bool:
-        may_be_name = 2 * uncapitalised[word] < counts[word] or word in vocabulary.english.names
-        if counts[word] < (FEWEST_FOR_A_NAME if may_be_name else FEWEST_TEXTS):
-            return False
         if STRETCH.search(word) or STYLED.search(word) or _MIXED.match(word):
             return False
         repair = judge(word, vocabulary).repair
@@ -52,5 +43,5 @@ def learn_words(texts: Iterable[str], vocabulary: Vocabulary) -> dict[str, float
         return counts[repair.new] < _OUTNUMBERED * counts[word]
 
     total = max(counts.total(), _SMALLEST_CORPUS)
-    kept = sorted(filter(is_kept, counts), key=lambda word: (-counts[word], word))[:_MOST_WORDS]
+    kept = sorted(filter(is_kept, anonymous), key=lambda word: (-counts[word], word))[:_MOST_WORDS]
     return {word: round(9 + math.log10(counts[word] / total), 1) for word in sorted(kept)}

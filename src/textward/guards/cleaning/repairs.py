@@ -5,10 +5,11 @@ from functools import lru_cache, partial
 from itertools import accumulate
 
 from textward.guards.cleaning.disguises import STRETCH
+from textward.guards.cleaning.guesses import GAIN_OVER_COGNATE, Repair
 from textward.guards.cleaning.joins import BREAK, SPACER, joined, spelt_out
 from textward.guards.cleaning.spans import Span
 from textward.guards.cleaning.tokens import KEPT, split_tokens
-from textward.guards.cleaning.verdicts import GAIN_OVER_COGNATE, Repair, Verdict, judge, unrepaired
+from textward.guards.cleaning.verdicts import Verdict, judge, unrepaired
 from textward.guards.cleaning.vocabulary import Vocabulary
 from textward.text.proofreading.meanings import Meanings
 from textward.text.readings import readings
