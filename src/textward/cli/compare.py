@@ -1,6 +1,6 @@
 from typing import Annotated
 
-from typer import Argument, Option
+from typer import Option
 
 import textward
 from textward.cli import options
@@ -9,7 +9,7 @@ from textward.report.terminal import comparison_summary
 
 
 def compare(
-    runs: Annotated[list[str], Argument(metavar="RUN RUN...", help="Each is compared with the first.")],
+    runs: options.Runs,
     out: Annotated[str | None, Option(metavar="PAGE", help="Also write the comparison as an HTML file.")] = None,
     as_json: options.Json = False,
 ) -> None:

@@ -15,7 +15,7 @@ def export(
     check: Annotated[
         str | None, Option(metavar="FILE", help="Texts to compare it with the original on. Default: a bundled sample.")
     ] = None,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in FOLDER.")] = False,
+    overwrite: options.Overwrite = False,
     text_column: options.TextColumn = None,
     pair_column: options.PairColumn = None,
     label_column: options.LabelColumn = None,

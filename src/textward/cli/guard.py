@@ -13,7 +13,7 @@ def guard(
     model: options.Model,
     data: options.Data,
     out: Annotated[str, Option(metavar="FOLDER", help="Where to save the guarded model.")],
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in FOLDER.")] = False,
+    overwrite: options.Overwrite = False,
     method: Annotated[str, Option(help="See: textward list guards. Or your own module:object.")] = DEFAULT_GUARD,
     false_alarms: Annotated[
         float | None, Option(metavar="SHARE", help="Of clean texts, for a guard that flags. Default: 0.05.")

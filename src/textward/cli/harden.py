@@ -14,7 +14,7 @@ def harden(
     model: options.Model,
     data: options.Data,
     out: Annotated[str, Option(metavar="FOLDER", help="Where to save the model.")],
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in FOLDER.")] = False,
+    overwrite: options.Overwrite = False,
     method: Annotated[str, Option(help="See: textward list methods. Or module:object.")] = DEFAULT_METHOD,
     validation: Annotated[str | None, Option(metavar="FILE", help="Default: a tenth of DATA.")] = None,
     epochs: Annotated[int | None, Option(help="Default: chosen to suit the model and the data.")] = None,

@@ -41,7 +41,7 @@ def harden(
     attacks: Attacks = None,
     benign: Benign = None,
     method: Annotated[str, Option(metavar="disib|ib|plain")] = DEFAULT_CHAT_METHOD,
-    overwrite: Annotated[bool, Option("--overwrite", help="Replace an earlier model in FOLDER.")] = False,
+    overwrite: options.Overwrite = False,
     code_word: CodeWord = None,
     epochs: Annotated[int | None, Option(help="Default: chosen to suit the data.")] = None,
     set: Annotated[list[str] | None, Option(metavar="KEY=VALUE", help="A setting of the method.")] = None,
@@ -128,7 +128,7 @@ def attack(
 
 @app.command()
 def compare(
-    runs: Annotated[list[str], Argument(metavar="RUN RUN...", help="Each is compared with the first.")],
+    runs: options.Runs,
     as_json: options.Json = False,
 ) -> None:
     """Set a chat model's runs side by side, paired on the same prompts."""

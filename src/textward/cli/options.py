@@ -16,6 +16,8 @@ Data = Annotated[
         "data set, or hf:NAME:SPLIT. Name a sheet, key or split after a colon, as in book.xlsx:Sheet2.",
     ),
 ]
+Runs = Annotated[list[str], Argument(metavar="RUN RUN...", help="Each is compared with the first.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace an earlier model in FOLDER.")]
 Seed = Annotated[int, Option(help="Fixes every random choice.")]
 Json = Annotated[bool, Option("--json", help="Print one JSON value and nothing else.")]
 

@@ -4,11 +4,10 @@ from typing import Any, NamedTuple
 
 from rich.console import Group, RenderableType
 
-from textward.auditing.folder import REPORT
 from textward.chat.records import ChatComparison, ChatRecord, ChatRun, Figure
 from textward.report.pages import render
-from textward.report.terminal import line, table, warning_lines
-from textward.report.wording import counted, percent, percent_range, points
+from textward.report.terminal import line, report_line, table, warning_lines
+from textward.report.wording import counted, percent, percent_range, points, points_range
 
 FIGURES: dict[Figure, tuple[str, str]] = {
     "attack_success_rate": ("Attack success", "of attacks get an answer"),
@@ -52,23 +51,21 @@ def chat_summary(run: ChatRun) -> RenderableType:
         (each.source, each.kind, *(f"{count:,}" for count in (each.answered, each.refused, each.garbled)))
         for each in summary.sources
     ]
-    where = f"Report: {run.folder / REPORT}" if run.folder else "Add --out FOLDER to keep the run and get its report."
     blocks = [
         line(_finding(run), "bold"),
         table(("Figure", "Share", "95% interval", "Out of"), figures),
         table(("Prompts", "Kind", "Answered", "Refused", "Garbled"), sources),
         line(" ".join(_notes(run))),
     ]
-    return Group(
-        *(part for block in blocks for part in (block, line(""))), *warning_lines(summary.warnings), line(where)
-    )
+    spaced = (part for block in blocks for part in (block, line("")))
+    return Group(*spaced, *warning_lines(summary.warnings), report_line(run.folder))
 
 
 def chat_comparison_summary(comparison: ChatComparison) -> RenderableType:
     rows: list[tuple[str, ...]] = []
     for name, (title, _) in FIGURES.items():
         if figure := comparison.figures.get(name):
-            changes = [f"{points(d.change)} ({' to '.join(map(points, d.interval))})" for d in figure.differences]
+            changes = [f"{points(d.change)} ({points_range(d.interval)})" for d in figure.differences]
             titles = [f"{title}, of {figure.prompts:,}", *[""] * len(changes)]
             rows += zip(titles, comparison.runs, map(percent, figure.shares), ["", *changes], strict=True)
     note = "Each prompt that all the runs have is compared with itself. Judge a change by its interval."

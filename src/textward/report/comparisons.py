@@ -4,7 +4,7 @@ from textward.auditing.records import ComparedRun, Comparison, Difference
 from textward.report.evaluation import REPLAY_IS_WEAKER, auroc, how_attacked, score, source_phrase
 from textward.report.limits import FOR_PAPERS, UNCHECKED, edited_text, own_kind, uncapped
 from textward.report.names import class_name, series
-from textward.report.wording import SURVIVAL, counted, measure, percent, points
+from textward.report.wording import SURVIVAL, counted, measure, percent, points, points_range
 
 DETECTION_HEADERS = ("False alarms", "Recall", "F1", "AUROC", "Fooled and unflagged")
 
@@ -89,7 +89,7 @@ def verdict(compared: ComparedRun) -> str:
 
 def paired_change(figure: str, difference: Difference) -> str:
     low, high = difference.interval
-    interval = f"(95% interval {points(low)} to {points(high)})"
+    interval = f"(95% interval {points_range(difference.interval)})"
     if low <= 0 <= high:
         return (
             f"{figure} differs from the first run's by {points(difference.change)} points {interval}. "

@@ -4,7 +4,7 @@ from textward.auditing.gates import DOUBTS, FEWEST_QUERIES
 from textward.auditing.records import Gate, Run
 from textward.report import wording
 from textward.report.names import class_name, series, short_name
-from textward.report.wording import counted, percent, percent_range, points
+from textward.report.wording import counted, percent, percent_range, points, points_range
 
 _VERDICTS = {"passed": "Gate passed", "failed": "Gate failed", "inconclusive": "Gate not passed, too little evidence"}
 _DOUBTS = {
@@ -58,10 +58,10 @@ def _evidence(run: Run, gate: Gate) -> str:
             f"{figure} is {percent(gate.value)} on {examples} (95% interval {percent_range(gate.interval)}), "
             f"and the whole interval must reach {percent(gate.limit)}."
         )
-    low, high = map(points, gate.interval)
     return (
         f"{figure} changed by {points(gate.value)} points since {short_name(gate.baseline or '', 80)}, on the same "
-        f"{examples} (95% interval {low} to {high}), and the whole interval must reach {points(-gate.limit)}."
+        f"{examples} (95% interval {points_range(gate.interval)}), "
+        f"and the whole interval must reach {points(-gate.limit)}."
     )
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from typing import Any
 
-from textward.report.wording import counted, percent
+from textward.report.wording import counted, percent, saved_in
 from textward.text.display import printable
 
 
@@ -25,5 +25,5 @@ def guard_summary(folder: str, method: str, fitting: Mapping[str, Any]) -> str:
             f"It flags {found['adversarial_flagged']:,} of {counted(found['adversarial'], 'further text')} made "
             "against the bare model by the same attacks. An attacker who knows the guard will do better."
         )
-    lines.append(f"Saved in {folder}. Only an audit shows whether it is harder to fool: textward audit {folder} DATA")
+    lines.append(saved_in(folder))
     return "\n".join(map(printable, lines))

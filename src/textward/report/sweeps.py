@@ -16,7 +16,7 @@ from textward.report.names import series, short_name
 from textward.report.pages import render
 from textward.report.sweep_results import Sweep, SweepRow
 from textward.report.terminal import table
-from textward.report.wording import SURVIVAL, counted, percent, percent_range, points
+from textward.report.wording import SURVIVAL, counted, percent, percent_range, points, points_range
 
 _HEADERS = ("Clean", "95% interval", "Under attack", "95% interval", "Points from the highest")
 
@@ -62,8 +62,8 @@ def _cells(row: SweepRow) -> list[str]:
         return []
     behind = "highest"
     if row.difference:
-        low, high = map(points, row.difference.interval)
-        behind = f"{points(row.difference.change)} ({low} to {high}){', within noise' if row.within_noise else ''}"
+        behind = f"{points(row.difference.change)} ({points_range(row.difference.interval)})"
+        behind += ", within noise" if row.within_noise else ""
     return [
         percent(row.figures.clean_accuracy),
         percent_range(row.clean_interval),

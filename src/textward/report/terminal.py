@@ -26,7 +26,6 @@ _MOST_CLASSES = 10
 
 
 def audit_summary(run: Run) -> RenderableType:
-    where = f"Report: {run.folder / REPORT}" if run.folder else "Add --out FOLDER to keep the run and get its report."
     blocks: list[list[RenderableType]] = [
         [line(wording.finding(run), "bold"), line(" ".join(wording.particulars(run)))],
         [line(evaluation.evaluation_sentence(run))],
@@ -47,7 +46,7 @@ def audit_summary(run: Run) -> RenderableType:
         line(gate_message(run, gate), "bold green" if gate.verdict == "passed" else "bold red")
         for gate in run.summary.gates
     ]
-    return Group(*spaced, *warning_lines(run.summary.warnings), line(where), *gates)
+    return Group(*spaced, *warning_lines(run.summary.warnings), report_line(run.folder), *gates)
 
 
 def comparison_summary(comparison: Comparison) -> RenderableType:
@@ -88,8 +87,7 @@ def training_summary(folder: str, method: str | None, training: dict[str, Any]) 
     return line(
         f"Trained by {method} on {counted(training['rows'], 'row')}; kept epoch {training['best_epoch']} of "
         f"{len(training['epochs'])}. Accuracy on {counted(training['validation_rows'], 'validation row')} is "
-        f"{percent(training['validation']['accuracy'])}{before}.\n"
-        f"Saved in {folder}. Only an audit shows whether it is harder to fool: textward audit {folder} DATA"
+        f"{percent(training['validation']['accuracy'])}{before}.\n{wording.saved_in(folder)}"
     )
 
 
@@ -161,6 +159,10 @@ def _figures(figures: Figures) -> tuple[str, ...]:
         percent_range(figures.interval),
         percent(figures.attack_success_rate),
     )
+
+
+def report_line(folder: Path | None) -> Text:
+    return line(f"Report: {folder / REPORT}" if folder else "Add --out FOLDER to keep the run and get its report.")
 
 
 def warning_lines(notices: Iterable[Notice], prefix: str = "") -> list[RenderableType]:

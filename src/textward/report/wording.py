@@ -30,8 +30,16 @@ def points(change: float) -> str:
     return "0.0"
 
 
+def points_range(interval: Interval) -> str:
+    return " to ".join(map(points, interval))
+
+
 def counted(number: int, noun: str) -> str:
     return f"{number:,} {noun}{'' if number == 1 else 's'}"
+
+
+def saved_in(folder: str) -> str:
+    return f"Saved in {folder}. Only an audit shows whether it is harder to fool: textward audit {folder} DATA"
 
 
 def attacked(replay: ReplaySource | None) -> str:
@@ -180,6 +188,6 @@ def caveats(run: Run) -> list[str]:
     if run.summary.proven:
         sentences.append(
             f"For {counted(run.summary.proven, 'survivor')}, every text of the edit space described below was tried. "
-            "Beyond that, surviving means only that these attacks found nothing; a stronger attack might."
+            f"Beyond that, {SURVIVAL.lower()}"
         )
     return sentences if run.summary.proven or run.settings.replay else [*sentences, SURVIVAL]
