@@ -6,8 +6,8 @@ import textward as tw
 from textward.api import estimator
 from textward.api.spreading import Spread
 
-QUERIES = 100
-_FEW_ATTACKED_TEXTS = {"per_class": 10, "attacks": "gradient"}
+QUERIES = 50
+_FEW_ATTACKED_TEXTS = {"per_class": 10, "attacks": "deepwordbug"}
 _SETTINGS = {"textshield": _FEW_ATTACKED_TEXTS | {"epochs": 1, "most_words": 4}, "wdr": _FEW_ATTACKED_TEXTS}
 
 

@@ -152,8 +152,8 @@ class Names(dict):
             "data": lambda: tw.read(table("test")),
             "train": lambda: tw.read(table("train")),
             "text": lambda: _TEST[0][0],
-            "texts": lambda: [text for text, _ in _TRAINING],
-            "labels": lambda: [label for _, label in _TRAINING],
+            "texts": lambda: [text for text, _ in _VALIDATION],
+            "labels": lambda: [label for _, label in _VALIDATION],
             "run": lambda: stand_ins.run,
             "key": lambda: "a-key",
         }
