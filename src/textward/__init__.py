@@ -10,7 +10,6 @@ from textward.api.explaining import explain
 from textward.api.exporting import export
 from textward.api.guarding import guard
 from textward.api.hardening import harden
-from textward.api.listing import available
 from textward.api.loading import load
 from textward.api.predicting import predict
 from textward.api.reviewing import review
@@ -21,10 +20,13 @@ from textward.auditing.records import Comparison, Record, Run
 from textward.data.dataset import Dataset
 from textward.data.reading import read
 from textward.errors import InputError
+from textward.listing import available
 from textward.models.classifier import Classifier, Prediction
 from textward.models.scores import Scores
 from textward.models.wrapping import wrap
+from textward.report.reproduced import Reproduction
 from textward.report.sweep_results import Sweep
+from textward.reproduction.reproducing import reproduce
 from textward.saliency.explanation import Explanation
 from textward.saliency.study import Study
 from textward.training.methods import Method
@@ -35,9 +37,9 @@ if TYPE_CHECKING:
 
 __all__ = [
     "Classifier", "Comparison", "Dataset", "Explanation", "InputError", "Method", "Prediction", "Record",
-    "RobustClassifier", "Run", "Scores", "Study", "Sweep", "TrainingSettings",
+    "Reproduction", "RobustClassifier", "Run", "Scores", "Study", "Sweep", "TrainingSettings",
     "asgi_app", "audit", "available", "compare", "demo", "explain", "export", "guard", "harden", "llm", "load",
-    "load_run", "predict", "read", "review", "serve", "study", "sweep", "wrap",
+    "load_run", "predict", "read", "reproduce", "review", "serve", "study", "sweep", "wrap",
 ]  # fmt: skip
 
 

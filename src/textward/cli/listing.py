@@ -8,8 +8,10 @@ from textward.cli.output import show
 from textward.report.terminal import table
 
 
-def listing(kind: Annotated[str, Argument(metavar="attacks|methods|guards")], as_json: options.Json = False) -> None:
-    """Name the attacks or the training methods."""
+def listing(
+    kind: Annotated[str, Argument(metavar="attacks|methods|guards|tables")], as_json: options.Json = False
+) -> None:
+    """Name the attacks, the training methods, the guards, or the tables that reproduce rebuilds."""
     entries = textward.available(kind)
     rows = [(entry["name"], entry["summary"]) for entry in entries]
-    show(entries, table((), rows) if rows else f"This version has no {kind}.", as_json)
+    show(entries, table((), rows), as_json)

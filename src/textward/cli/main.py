@@ -17,6 +17,7 @@ from textward.cli.guard import guard
 from textward.cli.harden import harden
 from textward.cli.listing import listing
 from textward.cli.predict import predict
+from textward.cli.reproduce import reproduce
 from textward.cli.review import review
 from textward.cli.serve import serve
 from textward.cli.study import study
@@ -30,7 +31,9 @@ app = typer.Typer(
     add_completion=False,
     pretty_exceptions_enable=False,
 )
-for command in (demo, audit, harden, guard, predict, explain, compare, review, serve, export, study, sweep, data):
+for command in (
+    demo, audit, harden, guard, predict, explain, compare, review, serve, export, study, sweep, reproduce, data,
+):  # fmt: skip
     app.command()(command)
 app.command("list")(listing)
 app.add_typer(llm.app, name="llm")

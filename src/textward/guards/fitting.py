@@ -43,6 +43,10 @@ class Fitting:
     say: Callable[[str], None]
     own: Any = None
     own_code: str | None = None
+    attacked: Records = ()
+    """Attacks on the bare model that were made earlier, to learn from in place of new ones."""
+    even_odds: bool = False
+    """Whether to flag as the papers do, wherever the detector's log-odds pass 0."""
 
     def run(self, source: Classifier, data: Sequence[Example], calibration: Sequence[Example] | None) -> Guarded:
         """A guarded `source` keeps the stages that this method has none of: its cleaner, or all but its cleaner."""
@@ -50,13 +54,11 @@ class Fitting:
         model, stages, blueprint, seen = self._kept(source)
         view, settings = View(model), self.settings
         own = None if self.own is None else OwnStages.tried_on(self.own, self.method.name, view, data[0].fields)
-        leaves_out = getattr(settings, "without", ())
-        kind = pkgutil.resolve_name(self.method.detector) if self.method.detector else None
-        learner = Learner(view, None if "all" in leaves_out or set(leaves_out) == set(METHODS) else kind, own)
+        learner = Learner(view, self._detector_kind(), own, self.attacked)
         false_alarms = self._false_alarms(stages, learner.detects)
         if isinstance(settings, CorrectingSettings):
             learner.check_model(self.method.name, settings, data[0].fields)
-        rows = split_rows(data, calibration, seen.trained, false_alarms, self.seed, learns=self.method.name != "margin")
+        rows = split_rows(data, calibration, seen.trained, false_alarms, self.seed, learns=self.method.learns)
 
         if settings.clean:
             self.say(f"Learning the vocabulary of {len(rows.fitting):,} texts")
@@ -68,10 +70,8 @@ class Fitting:
         figures: dict[str, Any] = {}
         if isinstance(settings, SmoothSettings):
             smoother = suited_smoother(view, settings, rows.fitting, self.seed)
-            stages, settings = (
-                replace(stages, smoother=smoother),
-                settings.model_copy(update={"mask_with": smoother.mask_with}),
-            )
+            stages = replace(stages, smoother=smoother)
+            settings = settings.model_copy(update={"mask_with": smoother.mask_with})
         elif isinstance(settings, CorrectingSettings):
             origin = Origin(method="clean", base_model=model.name)
             victim = Guarded(view.model, Stages(stages.cleaner), Blueprint(method="clean"), origin, SeenRows())
@@ -81,7 +81,8 @@ class Fitting:
             )  # fmt: skip
         if stages.detector and false_alarms:
             self.say(f"Setting the threshold on {len(rows.held):,} other texts")
-            stages = replace(stages, alarm=set_alarm(view, stages, rows.held, false_alarms))
+            alarm = set_alarm(view, stages, rows.held, false_alarms)
+            stages = replace(stages, alarm=alarm.model_copy(update={"threshold": 0.0}) if self.even_odds else alarm)
             figures["detection"] = learner.tested(stages)
 
         held, fitted = (frozenset(row_hash(row.fields) for row in part) for part in (rows.held, rows.fitting))
@@ -90,7 +91,8 @@ class Fitting:
         trained = learnt | (held if stages.alarm else frozenset())
         probe = Probe.of(model, len(data[0].fields)) if stages.alarm and not is_weights(model) else None
         blueprint = blueprint.model_copy(update={"calibration_rows": sorted(trained - learnt), "probe": probe})
-        figures |= {"rows": len(rows.fitting), "held_rows": len(rows.held), "false_alarms": false_alarms}
+        figures |= {"rows": len(rows.fitting), "held_rows": len(rows.held)}
+        figures["false_alarms"] = None if self.even_odds else false_alarms
         figures["check"] = checked_on(view, stages, rows.held)
         figures["warnings"] = doubts(figures, model, stages.alarm, given_calibration=calibration is not None)
         if self.false_alarms and not stages.alarm:
@@ -120,6 +122,13 @@ class Fitting:
         self.say(f"Keeping {'all but the cleaner' if only_cleans else 'the cleaner'} of the guard {source.guard}")
         learnt = source.seen.trained - frozenset(source.blueprint.calibration_rows)
         return model, stages, blueprint, SeenRows(learnt, source.seen.validated)
+
+    def _detector_kind(self) -> Any:
+        """TextShield without any of its maps has no detector."""
+        left_out = set(getattr(self.settings, "without", ()))
+        if not self.method.detector or "all" in left_out or left_out == set(METHODS):
+            return None
+        return pkgutil.resolve_name(self.method.detector)
 
     def _false_alarms(self, kept: Stages, detects: bool) -> float | None:
         """None if there is no threshold to set."""

@@ -27,8 +27,9 @@ _TUNING_SHARES = (0.0, 0.8)
 
 
 class Learner:
-    def __init__(self, view: View, kind: type[Detector] | None, own: OwnStages | None) -> None:
+    def __init__(self, view: View, kind: type[Detector] | None, own: OwnStages | None, attacked: Records = ()) -> None:
         self._view = view
+        self._attacked = attacked
         self._kind = kind
         self._own = own
         self._evidence = Evidence([], [], [])
@@ -69,7 +70,8 @@ class Learner:
         if shares:
             say(f"Making up to {settings.per_class:,} adversarial texts for each class")
             pool = rows if shares[0] else rows[: len(rows) // 2]  # the rest are for counting words
-            made = balanced(gather(pool, attack, settings.attacks or (), settings.per_class), pool, shares, seed)
+            records = self._attacked or gather(pool, attack, settings.attacks or (), settings.per_class)
+            made = balanced(records, pool, shares, seed)
             self._evidence = Evidence._make(
                 [text._replace(fields=stages.cleaned([text.fields])[0]) for text in part] for part in made
             )

@@ -1,5 +1,8 @@
 """Where models run, and which number formats are quick there."""
 
+import gc
+import time
+
 import torch
 
 from textward.errors import InputError
@@ -14,6 +17,29 @@ def find_device(name: str | None) -> torch.device:
         return torch.ones(1, device=name).cpu().to(name).device
     except (RuntimeError, AssertionError, ImportError):
         raise InputError(f"The device {quoted(name)} is not available here. Try --device cpu.") from None
+
+
+def device_name(name: str | None) -> str:
+    device = find_device(name)
+    return torch.cuda.get_device_name(device) if device.type == "cuda" else device.type
+
+
+def matrix_rate(name: str | None) -> float:
+    """Operations a second in large matrix products, at 16 bits where the device has them."""
+    device = find_device(name)
+    size, repeats = (1024, 10) if device.type == "cpu" else (4096, 20)
+    matrix = torch.ones(size, size, device=device, dtype=half_precision(device) or torch.float32)
+    (matrix @ matrix)[0, 0].item()
+    began = time.perf_counter()
+    for _ in range(repeats):
+        (matrix @ matrix)[0, 0].item()
+    return 2 * size**3 * repeats / (time.perf_counter() - began)
+
+
+def release_memory() -> None:
+    """For other processes on the same GPU."""
+    gc.collect()
+    torch.cuda.empty_cache()
 
 
 def half_precision(device: torch.device) -> torch.dtype | None:

@@ -25,7 +25,7 @@ def successes_sheet(records: Sequence[Record]) -> str:
     columns += ["text_pair", "adversarial_text_pair", "attack", "queries", "adversarial_flagged"]
     optional = {"id", "text_pair", "adversarial_text_pair", "adversarial_flagged"}
     kept = [name for name in columns if name not in optional or any(getattr(r, name) is not None for r in records)]
-    return _sheet([*kept, "edits"], ([*(getattr(each, name) for name in kept), _edits(each)] for each in records))
+    return sheet([*kept, "edits"], ([*(getattr(each, name) for name in kept), _edits(each)] for each in records))
 
 
 def blind_sheet(items: Sequence[Item], classes: Sequence[str]) -> str:
@@ -33,7 +33,7 @@ def blind_sheet(items: Sequence[Item], classes: Sequence[str]) -> str:
     width = max(len(item.fields) for item in items)
     choices = " / ".join([*classes, UNSURE])
     rows = ([item.code, *map(_as_seen, (*item.fields, "")[:width]), "", choices] for item in items)
-    return _sheet([ITEM, *("text", "text_pair")[:width], VERDICT, "choices"], rows)
+    return sheet([ITEM, *("text", "text_pair")[:width], VERDICT, "choices"], rows)
 
 
 def _edits(record: Record) -> str:
@@ -55,10 +55,10 @@ def _cell(value: object) -> str:
     return text if len(text) <= _LONGEST_CELL else f"{text[:_LONGEST_CELL]}…"
 
 
-def _sheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
+def sheet(header: Sequence[str], rows: Iterable[Sequence[object]]) -> str:
     """With the mark by which Excel knows UTF-8."""
-    sheet = io.StringIO()
-    writer = csv.writer(sheet, quoting=csv.QUOTE_ALL, lineterminator="\n")
+    written = io.StringIO()
+    writer = csv.writer(written, quoting=csv.QUOTE_ALL, lineterminator="\n")
     writer.writerow(header)
     writer.writerows(map(_cell, row) for row in rows)
-    return "\ufeff" + sheet.getvalue()
+    return "\ufeff" + written.getvalue()

@@ -1,0 +1,1 @@
+"""Rebuilding tables from a declarative list of jobs."""

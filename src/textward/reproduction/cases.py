@@ -1,0 +1,58 @@
+"""A case: everything that one cell of a table asks for."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+Measure = Literal[
+    "clean", "attacked", "success", "queries", "seconds", "survivors", "replayed", "f1", "silhouette",
+    "jailbroken", "answered",
+]  # fmt: skip
+Count = PositiveInt | Literal["all"]
+
+
+class Case(BaseModel):
+    model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
+
+    data: str
+    model: str
+    method: str = "plain"
+    guard: str | None = None
+    attack: str | None = None
+    measure: Measure = "attacked"
+    protocol: str | None = None
+    """Only for rules to match."""
+    stand_ins: tuple[str, ...] = ()
+
+    folder: str | None = None
+    """Under --data; by default named as `data`."""
+    folder_stand_in: str | None = None
+    hub: dict[Literal["train", "test"], str] = {}
+    hub_columns: dict[Literal["text_column", "label_column"], str | list[str]] = {}
+    standard_rows: PositiveInt | None = None
+    """Of the training split that the papers used."""
+    train_rows: PositiveInt | None = None
+    spare_rows: int = Field(0, ge=0)
+    """Training rows that no model learns, for detectors and their thresholds."""
+    most_words: PositiveInt | None = None
+
+    start: str | None = None
+    """What `harden` starts from; by default `model`."""
+    chat_template: str = ""
+    max_length: PositiveInt | None = None
+    set: dict[str, Any] = {}
+
+    guard_set: dict[str, Any] = {}
+    false_alarms: float | None = Field(None, gt=0, lt=1)
+    even_odds: bool = False
+    detector_attacks: tuple[str, ...] = ()
+    detector_rows: PositiveInt = 1000
+    leave_out: bool = True
+
+    limits: str = "stock"
+    options: dict[Literal["effort", "max_changed", "max_queries", "synonyms"], Any] = {}
+    examples: Count = 200
+    audit_examples: Count = 200
+    clean_examples: Count = "all"
+    beside: tuple[str, ...] = ()
+    """The methods whose models share a picture."""
