@@ -9,8 +9,10 @@ import subprocess
 import sys
 import threading
 import time
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from unittest.mock import patch
 
 import psutil
 import pytest
@@ -22,6 +24,8 @@ from textward.data.dataset import Example
 from textward.models.classifier import Screen
 
 ray = pytest.importorskip("ray")
+from ray._private.accelerators import tpu  # noqa: E402
+
 from textward.auditing.spread import cluster, crew  # noqa: E402
 from textward.auditing.spread.parcels import packed, unpacked  # noqa: E402
 
@@ -29,18 +33,18 @@ pytestmark = pytest.mark.xdist_group("ray")
 ROWS = reviews(24)
 QUICK = {"attacks": ["deepwordbug"], "max_queries": 60}
 PHONE = "07700900123"
+FOUR_TPUS = tpu.TPUAcceleratorManager, "get_current_node_num_accelerators", lambda: 4
 
 
 @pytest.fixture(scope="module")
 def address():
-    with cluster.connected(None, 2) as started_here:
-        assert started_here
+    asked = []
+    with ExitStack() as held:
+        with patch.object(tpu, "_get_tpu_metadata", asked.append), patch.object(*FOUR_TPUS):
+            assert held.enter_context(cluster.connected(None, 2))
+        assert not asked
         yield ray.get_runtime_context().gcs_address
     assert not ray.is_initialized()
-
-
-def ray_processes():
-    return psutil.Process().children(recursive=True)
 
 
 def is_gone(pid):
@@ -51,11 +55,12 @@ def is_gone(pid):
 
 
 def test_the_local_ray_listens_on_loopback_only_and_has_no_dashboard(address):
-    processes = ray_processes()
+    processes = psutil.Process().children(recursive=True)
     hosts = {each.laddr.ip for p in processes for each in p.net_connections() if each.status == "LISTEN"}
     assert hosts and all(ipaddress.ip_address(host.removeprefix("::ffff:")).is_loopback for host in hosts)
     assert not any(part.endswith("dashboard.py") for p in processes if p.name() != "raylet" for part in p.cmdline())
     assert next(p for p in processes if p.name() == "raylet").environ()["RAY_USAGE_STATS_ENABLED"] == "0"
+    assert ray._private.state.state.get_system_config()["automatic_object_spilling_enabled"] is False
 
 
 def test_an_interrupt_stops_the_workers_and_the_run_resumes_to_the_records_of_one_process(address, tmp_path):
@@ -76,7 +81,7 @@ def test_an_interrupt_stops_the_workers_and_the_run_resumes_to_the_records_of_on
         return keyword_logits(texts)
 
     options = {"labels": CLASSES, "attacks": ["pwws", lambda word: word[::-1]], "synonyms": synonyms}
-    options |= {"threshold": {"positive": 0.4}, "target": "negative", "max_queries": 80}
+    options |= {"threshold": {"positive": 0.6}, "target": "negative", "max_queries": 80}
     with pytest.raises(KeyboardInterrupt):
         tw.audit(model, reviews(60), **options, workers=2, out=run)
     pids = [int(path.stem) for path in tmp_path.glob("*.pid")]
@@ -111,8 +116,8 @@ def test_a_deadly_example_is_an_error_and_nothing_else_is_lost_or_logged(address
 
 def test_a_guarded_transformer_in_memory_gives_the_records_of_one_process(address, tiny_classifier):
     model = tw.guard(tiny_classifier, reviews(60, seed=1))
-    options = {"examples": 12, "max_queries": 100, "precision": "float32"}
-    one, two = (tw.audit(model, reviews(40, seed=2), **options, workers=count) for count in (1, 2))
+    options = {"examples": 12, "max_queries": 100, "precision": "float32", "workers": 1}  # each must import torch
+    one, two = (tw.audit(model, reviews(40, seed=2), **options, ray=where) for where in (None, address))
     assert two.engine == one.engine and any("auto/gradient" in record.stage_queries for record in two.records)
     for alone, spread in zip(one.records, two.records, strict=True):
         assert spread.model_dump(exclude={"scores"}) == alone.model_dump(exclude={"scores"})
@@ -172,7 +177,6 @@ def test_the_command_joins_a_cluster_and_finds_code_in_the_working_folder(addres
     done = subprocess.run(
         [sys.executable, "-m", "textward", *command.split()],
         cwd=tmp_path,
-        env=os.environ | {"RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0"},  # else Ray swaps loopback for another address
         capture_output=True,
         text=True,
     )
@@ -245,6 +249,15 @@ def test_a_cluster_that_is_not_there_is_reported():
         closed.bind(("127.0.0.1", 0))
         with pytest.raises(tw.InputError, match="Cannot join"):
             cluster._join(f"127.0.0.1:{closed.getsockname()[1]}")
+
+
+def test_a_ray_of_another_series_is_not_started(monkeypatch):
+    assert f'"ray>={cluster.RAY_SERIES},<' in (Path(__file__).parents[2] / "pyproject.toml").read_text()
+    monkeypatch.setattr(ray, "is_initialized", lambda: False)
+    monkeypatch.setattr(ray, "init", pytest.fail)
+    monkeypatch.setattr(ray, "__version__", "2.610.0")
+    with pytest.raises(tw.InputError, match=r"Ray 2\.610\.0 is installed.*pip install"):
+        tw.audit(keyword_model(), ROWS, workers=2)
 
 
 def test_without_ray_the_message_names_the_extra(monkeypatch):

@@ -23,6 +23,7 @@ from textward.models.classifier import Classifier
 from textward.models.derived import Derived
 from textward.models.model_options import ModelOptions, is_url
 from textward.options import whole_number
+from textward.storage import is_folder
 from textward.text.lexicon import load_lexicon
 
 _MODEL, _ATTACKS = "The model", "The edit source"
@@ -75,7 +76,7 @@ class Spread:
     def _from_files(self) -> bool:
         name = ModelOptions.split(self.model, {})[0]
         is_other = isinstance(name, str) and (is_url(name) or PYTHON_OBJECT.fullmatch(name))
-        return isinstance(name, str | os.PathLike) and (not is_other or os.path.isdir(name))  # noqa: PTH112
+        return isinstance(name, str | os.PathLike) and (not is_other or is_folder(name))
 
     def over_workers(
         self,

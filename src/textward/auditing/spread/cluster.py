@@ -7,17 +7,18 @@ import signal
 import socket
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from typing import Any, NamedTuple
 from unittest.mock import patch
 from urllib.parse import urlsplit
 
 import ray
-from ray._private import ray_constants
-from ray._private.node import Node
 
 from textward.errors import InputError
 from textward.text.display import printable, quoted
+
+RAY_SERIES = "2.61"
+"""The one whose private names are patched here. Before moving it, trace what a new Ray connects to."""
 
 _CONNECT_SECONDS = 5
 _LOCAL = {
@@ -45,6 +46,11 @@ def connected(address: str | None, workers: int | None) -> Iterator[bool]:
             raise InputError(f"This process is connected to the Ray at {current} already. Leave --ray out to use that.")
         yield False
         return
+    if ray.__version__.split(".")[:2] != RAY_SERIES.split("."):
+        raise InputError(
+            f"Ray {ray.__version__} is installed, but textward knows how to keep only Ray {RAY_SERIES} from calling "
+            f"outside addresses. Run pip install 'ray=={RAY_SERIES}.*', or call ray.init yourself before textward."
+        )
     on_termination = signal.getsignal(signal.SIGTERM)
     try:
         _start(workers or 1) if address is None else _join(address)
@@ -57,14 +63,19 @@ def connected(address: str | None, workers: int | None) -> Iterator[bool]:
 
 def _start(cpus: int) -> None:
     # Even with the dashboard and usage statistics off, Ray starts the dashboard's process, which asks the clouds'
-    # metadata addresses where it is. No option stops that. The constant is read when Ray is imported.
-    with (
-        _variables(_LOCAL),
-        patch.object(ray_constants, "ENABLE_RAY_CLUSTER", False),
-        patch.object(Node, "start_api_server", lambda *_, **__: None),
-    ):
+    # metadata addresses where it is. No option stops that. The two monitors have nothing to do here.
+    unstarted = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None)
+    with _variables(_LOCAL), _without_probe(), patch.multiple("ray._private.node.Node", **unstarted):
         try:
-            ray.init("local", num_cpus=cpus, include_dashboard=False, _skip_env_hook=True, **_QUIET)
+            ray.init(
+                "local",
+                num_cpus=cpus,
+                resources={"TPU": 0},  # on finding one, Ray would ask Google's metadata address about it
+                include_dashboard=False,
+                _system_config={"automatic_object_spilling_enabled": False},  # spilled objects would hold texts
+                _skip_env_hook=True,
+                **_QUIET,
+            )
         except Exception as error:
             raise InputError(f"Ray did not start: {printable(str(error), 300)}") from error
 
@@ -73,13 +84,18 @@ def _join(address: str) -> None:
     try:
         if address != "auto":  # Ray itself would keep trying
             socket.create_connection(host_and_port(address), _CONNECT_SECONDS).close()
-        with _variables(_JOINING):
+        with _variables(_JOINING), _without_probe():
             ray.init(address, **_QUIET)
     except Exception as error:
         raise InputError(
             f"Cannot join a Ray cluster at {address}. Run this on one of its machines, with the address that "
             f"`ray start` printed. The cause: {printable(str(error), 300)}"
         ) from error
+
+
+def _without_probe() -> AbstractContextManager[object]:
+    """Ray would swap loopback for the address that leads to a public DNS server. It read this switch on import."""
+    return patch("ray._private.ray_constants.ENABLE_RAY_CLUSTER", False)
 
 
 @contextmanager
