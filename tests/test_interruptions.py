@@ -36,7 +36,7 @@ def nothing(folder):
 
 def read_run(folder):
     run = tw.load_run(folder)
-    return run.records, run.summary.model_copy(update={"seconds": 0})
+    return run.records, run.summary.model_copy(update={"seconds": 0}), (folder / "report.html").exists()
 
 
 def read_model(folder):
@@ -56,8 +56,8 @@ def found(read, folder):
         return NOTHING
 
 
-def audit(folder, model=keyword_logits, **options):
-    tw.audit(tw.wrap(model, CLASSES), ROWS[:3], attacks="deepwordbug", out=folder, progress=False, **options)
+def audit(folder, model=keyword_logits):
+    tw.audit(tw.wrap(model, CLASSES), ROWS[:3], attacks="deepwordbug", min_accuracy=0.9, out=folder, progress=False)
 
 
 def flaky(texts):

@@ -87,7 +87,9 @@ def test_a_model_with_one_answer_does_not_pass(others):
 def test_a_guard_under_the_papers_limits_does_not_pass():
     run = tw.audit(MODEL, ROWS, **QUICK)
     for limits, doubts in {"standard": [], "stock": ["not_adaptive"], "textdefender": ["not_adaptive"]}.items():
-        guarded = replace(run, settings=run.settings.model_copy(update={"guard": "clean", "limits": limits}))
+        settings = run.settings.model_copy(update={"guard": "clean", "limits": limits})
+        summary = run.summary.model_copy(update={"evaluation": settings.evaluation})
+        guarded = replace(run, settings=settings, summary=summary)
         found = accuracy_gate(guarded, 0.5)
         assert (found.verdict, found.doubts) == ("inconclusive" if doubts else "passed", doubts)
         assert accuracy_gate(guarded, 0.5, doubts).verdict == "passed"
@@ -171,3 +173,8 @@ def test_the_command_exits_by_the_gate_and_writes_junit(tmp_path, monkeypatch, c
     assert "too little evidence" in messages
     assert outcome() == ("1", [("min_accuracy", "failure"), ("max_fall", "system-out")])
     assert FIRM not in junit.read_text(encoding="utf-8")
+
+
+def test_a_nul_in_the_junit_path_is_bad_input(tmp_path):
+    with pytest.raises(tw.InputError, match="NUL"):
+        tw.audit(MODEL, ROWS, junit="a\0b.xml", out=tmp_path)

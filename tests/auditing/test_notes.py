@@ -1,6 +1,7 @@
 import numpy as np
+import pytest
 from auditing.guarded import Guarded
-from parts import keyword_model
+from parts import keyword_model, reviews
 
 import textward as tw
 from textward.auditing.checks import self_checks
@@ -31,3 +32,16 @@ def test_a_spent_budget_is_one_warning():
     [warning] = [each for each in self_checks(records, run.population, SeenRows()) if each.code == "budget_spent"]
     assert "surviving texts" in warning.message
     assert "figures apart" in warning.message
+
+
+@pytest.mark.parametrize("no_text", [False, True])
+def test_skipped_rows_and_guessed_labels_are_told(no_text):
+    def told(rows, **options):
+        run = tw.audit(keyword_model(), rows, max_queries=1, no_text=no_text, **options)
+        return {each.code: each.message for each in run.summary.warnings if each.code.endswith(("_rows", "_labels"))}
+
+    rows = [{"text": text, "mood": label} for text, label in reviews(6)]
+    found = told([*rows, {"text": "good", "mood": None}, {"text": " ", "mood": "positive"}])
+    assert found["skipped_rows"].startswith("2 of the data's rows were skipped (no label: 1, no text: 1)")
+    assert ("mood" in found["guessed_labels"]) != no_text
+    assert told(rows, label_column="mood") == told(tw.read(rows), label_column="none") == told(reviews(6)) == {}

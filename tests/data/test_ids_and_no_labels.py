@@ -83,3 +83,20 @@ def test_a_decimal_comma_makes_no_label_of_its_own(tmp_path):
     assert read(tmp_path / "a.csv").label_counts() == {"0": 1, "0,5": 1, "1": 2}
     with pytest.raises(InputError, match="is a list"):
         read([("a", "1,0"), ("b", "1"), ("c", "0")])
+
+
+@pytest.mark.parametrize("labelled", [True, None])
+@pytest.mark.parametrize(("text", "line"), [("a film", "{} {}"), ("a film, yes", "{} {}"), ("a film, yes", '"{} {}"')])
+def test_a_label_then_its_text_may_be_saved_as_csv(tmp_path, labelled, text, line):
+    rows = [(label, f"{text} {at}") for at, label in enumerate(["pos", "neg"] * 4)]
+    (tmp_path / "lines.csv").write_text("".join(line.format(*row) + "\n" for row in rows))
+    assert [(row.label, row.text) for row in read(tmp_path / "lines.csv", labelled=labelled)] == rows
+
+
+@pytest.mark.parametrize(
+    ("header", "options"), [("text\n", {}), ("", {"text_column": 0}), ("", {"label_column": "none"})]
+)
+def test_a_csv_column_that_is_said_to_be_text_stays_whole(tmp_path, header, options):
+    texts = [f"{at % 2} star film {at}" for at in range(30)]
+    (tmp_path / "lines.csv").write_text(header + "\n".join(texts))
+    assert [row.text for row in read(tmp_path / "lines.csv", labelled=None, **options)] == texts

@@ -103,7 +103,7 @@ def test_parquet_partitioned_by_label(tmp_path):
 
 def test_the_hub_needs_its_package_and_a_proper_address(monkeypatch):
     monkeypatch.setitem(sys.modules, "datasets", None)
-    with pytest.raises(InputError, match=r"pip install datasets.*save_to_disk"):
+    with pytest.raises(InputError, match=r"pip install 'textward\[datasets\]'.*save_to_disk"):
         read("hf:stanfordnlp/imdb:test")
     with pytest.raises(InputError, match="hf:NAME:SPLIT"):
         read("hf://datasets/stanfordnlp/imdb")

@@ -1,5 +1,6 @@
 """What an audit can say of a guard that it reaches only through the service."""
 
+import pytest
 from parts import keyword_model, reviews
 from serving.services import service
 
@@ -22,12 +23,16 @@ def test_a_served_detector_shows_only_the_figures_that_its_flags_give():
     local = tw.audit(guarded, ROWS, **OPTIONS)
     with service(guarded) as client:
         url = str(client.base_url)
-        remote, replayed = tw.audit(url, ROWS, **OPTIONS), tw.audit(url, ROWS, replay=local)
+        remote, replayed = tw.audit(url, ROWS, **OPTIONS, min_accuracy=0), tw.audit(url, ROWS, replay=local)
         assert "bare model" not in explanation_page(tw.explain(url, "a good film"))
     assert remote.summary.detection.adversarial
     assert list(figures(remote)) == ["False alarms", "Recall", "F1", "Fooled and unflagged"]
     assert figures(remote)["False alarms"] == figures(local)["False alarms"]
-    assert "hides its detector's score" in evaluation_sentence(remote)
+    assert "not adaptive" in evaluation_sentence(remote)
+    assert (local.summary.evaluation, remote.summary.evaluation) == ("adaptive", "direct")
+    assert remote.summary.passed is False and "not_adaptive" in remote.summary.gates[0].doubts
+    for found in (remote.summary.detection, replayed.summary.detection):
+        assert (found.auroc, found.recall_at_5) == (None, None) and found.f1 is not None
     assert "AUROC" not in audit_page(remote)
     assert successes_cells(replayed.summary.replayed_successes, url)[-1] == "n/a"
     comparison = tw.compare([local, remote])
@@ -38,6 +43,8 @@ def test_a_served_detector_shows_only_the_figures_that_its_flags_give():
 def test_a_served_cleaner_has_no_detector():
     with service(tw.guard(keyword_model(), reviews(20), method="clean")) as client:
         run = tw.audit(str(client.base_url), ROWS[:4], **OPTIONS)
+        with pytest.raises(tw.InputError, match="the unguarded model that it was made from"):
+            tw.harden(str(client.base_url), ROWS)
     assert (run.settings.guard, run.summary.detection, run.summary.fooled_unflagged) == ("clean", None, None)
 
 

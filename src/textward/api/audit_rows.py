@@ -5,14 +5,13 @@ import json
 from collections.abc import Sequence
 from typing import NamedTuple
 
-from textward.api.runs import all_seen, rows_to_attack
+from textward.api.runs import aim_phrase, all_seen, classes_to_attack
 from textward.auditing.checks import UNLABELLED
 from textward.auditing.records import Notice, Population
 from textward.data.dataset import Dataset, Example
 from textward.data.sampling import Sample, draw_sample
 from textward.errors import InputError
 from textward.models.classifier import Classifier
-from textward.text.display import quoted
 
 _ASKED_AT_ONCE = 256
 _KEYING_ROWS = 1000
@@ -35,7 +34,7 @@ def labelled_rows(
     target: str | None,
     by_class: bool,
 ) -> AuditRows:
-    rows = rows_to_attack(data, only_class, target)
+    rows = data.only(classes_to_attack(data.label_counts(), only_class, target))
     size = min(size or len(rows), len(rows))
     sample = _unseen(rows, classifier, size, seed, by_class)
     class_rows = {str(label): count for label, count in sample.label_rows.items()}
@@ -53,11 +52,10 @@ def unlabelled_rows(
     population = Population(class_rows={}, left_out=len(data) - sample.label_rows.total(), weighted=False)
     if not aimed:
         return AuditRows(sample.examples, size, population, [UNLABELLED])
-    named = [Example(0, "", None, name) for name in classifier.classes]
-    wanted = {example.label for example in rows_to_attack(named, only_class, target)}
+    wanted = classes_to_attack(classifier.classes, only_class, target)
     found, failures = _answered_as(wanted, sample.examples, classifier, size)
     if not found:
-        which = f"the class {quoted(only_class)}" if only_class is not None else f"a class other than {quoted(target)}"
+        which = aim_phrase(only_class, target)
         failed = f" It failed on {failures:,} of them." if failures else ""
         raise InputError(f"The data has no labels, and the model gives no row {which}.{failed}")
     message = f"The model failed on {failures:,} rows while their classes were sought, and they were passed over."

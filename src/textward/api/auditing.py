@@ -14,7 +14,7 @@ from textward.api.runs import carried_out, model_settings
 from textward.api.spreading import LimitsGiven, Spread
 from textward.attacks.limits import LIMITS_VERSION, named_limits
 from textward.attacks.requests import Aid
-from textward.auditing.checks import noise_notice
+from textward.auditing.checks import noise_notice, reading_notices
 from textward.auditing.feasibility import check_feasible
 from textward.auditing.folder import RunFolder
 from textward.auditing.plan import EFFORTS, Terms
@@ -29,9 +29,8 @@ from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.models.proofs import Certifier
 from textward.models.rule import Thresholds
-from textward.options import check_precision, several, whole_number
+from textward.options import check_choice, check_precision, several, whole_number
 from textward.storage import folder_path
-from textward.text.display import listed, quoted
 from textward.text.lexicon import load_lexicon
 
 _EXAMPLES = 200
@@ -134,8 +133,7 @@ def audit(
         return carried_out(request.work(load_model(), size, seed, only_class, target), path, progress, gates)
 
     limits, effort = "standard" if limits is None else limits, "normal" if effort is None else effort
-    if not isinstance(effort, str) or effort not in EFFORTS:
-        raise InputError(f"Unknown effort {quoted(effort)}. Choose from {listed(EFFORTS)}.")
+    check_choice("effort", effort, list(EFFORTS))
     attacks = list(attacks) if isinstance(attacks, Iterable) and not isinstance(attacks, str) else attacks
     choice = AttackChoice(attacks)
     recipes = choice.recipes
@@ -196,7 +194,8 @@ def audit(
         unlabelled=unlabelled,
         no_text=no_text,
     )
-    notices = [*rows.notices, *([noise_notice(chosen_limits.published)] if is_random else [])]
+    notices = [*rows.notices, *reading_notices(dataset, no_text)]
+    notices += [noise_notice(chosen_limits.published)] if is_random else []
     # The papers' attacks go beyond the synonyms that fit, so under their limits a certificate would mislead.
     certifier = None if chosen_limits.published else _certifier(loaded)
     own_aids = {} if spread else load_aids(aids, device)

@@ -75,6 +75,8 @@ class Gates:
 
 
 def _junit_destination(path: str | os.PathLike[str]) -> Path:
+    if "\0" in str(path):
+        raise InputError(f"--junit names {quoted(path, 300)}, but no file's name can hold a NUL character.")
     return file_destination(path, "--junit", "a JUnit file from textward", is_junit)
 
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from textward.api.runs import all_seen, model_settings, refuse_without_text, rows_to_attack
+from textward.api.runs import all_seen, classes_to_attack, model_settings, refuse_without_text
 from textward.auditing.checks import noise_notice
 from textward.auditing.folder import INFO, RECORDS, read_run
 from textward.auditing.records import PAPERS_LIMITS, Notice, Population, Run, Settings
@@ -24,7 +24,7 @@ from textward.data.sampling import draw_sample
 from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.options import several
-from textward.storage import folder_path
+from textward.storage import folder_path, is_folder
 from textward.text.display import listed, quoted
 from textward.text.edits import Fields
 
@@ -59,7 +59,7 @@ class ReplayRequest:
     ) -> "ReplayRequest":
         """`search` holds the settings of a search that the user gave, and `reading` the options of `read`."""
         path = folder_path(replay) if isinstance(replay, str | os.PathLike) else None
-        if path and (os.path.isdir(path) or path.name == INFO):  # noqa: PTH112 (no error on names that are too long)
+        if path and (is_folder(path) or path.name == INFO):
             replay = read_run(path.parent if path.name == INFO else path)
         home = replay.folder if isinstance(replay, Run) else path and path.parent
         if out and _same(out, home) and (out / INFO).exists():
@@ -97,8 +97,8 @@ class ReplayRequest:
             notices += _file_notices(self.source, script)
             script = _by_attacks(script, self.attacks)
             inherited = _NO_ATTACK_SETTINGS | {"attacks": sorted({row.attack for row in script.rows if row.attack})}
-        wanted = {row.row for row in rows_to_attack([row.example for row in script.rows], **aim)}
-        asked = [row for row in script.rows if row.example.row in wanted]
+        wanted = classes_to_attack((row.example.label for row in script.rows), **aim)
+        asked = [row for row in script.rows if row.example.label in wanted]
         rows, population = _sample(asked, script, classifier, size, seed, by_class=not published)
         settings = (
             inherited

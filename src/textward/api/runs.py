@@ -1,32 +1,32 @@
 """What attacking and replaying share: choosing rows, describing the model, and keeping the run."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable
 from contextlib import nullcontext
 from pathlib import Path
 from typing import Any
 
 from textward.api.gating import Gates
-from textward.auditing.folder import REPORT, RunFolder
+from textward.auditing.folder import RunFolder
 from textward.auditing.records import Run
 from textward.auditing.runner import Work
-from textward.data.dataset import Example
 from textward.errors import InputError
 from textward.models.classifier import Classifier
 from textward.report.pages import audit_page
 from textward.report.progress import audit_progress
-from textward.storage import replace_file
 from textward.text.display import quoted
 
 
-def rows_to_attack(rows: Sequence[Example], only_class: str | None, target: str | None) -> list[Example]:
+def classes_to_attack(present: Iterable[str | None], only_class: str | None, target: str | None) -> set[str | None]:
     """Rows of the target class are there already."""
     if only_class is not None and only_class == target:
         raise InputError(f"--only-class and --target both name {quoted(target)}. The target is the class to pass for.")
-    chosen = [row for row in rows if row.label != target and only_class in (None, row.label)]
-    if not chosen:
-        wanted = f"the class {quoted(only_class)}" if only_class is not None else f"a class other than {quoted(target)}"
-        raise InputError(f"The data has no row of {wanted}.")
+    if not (chosen := {label for label in present if label != target and only_class in (None, label)}):
+        raise InputError(f"The data has no row of {aim_phrase(only_class, target)}.")
     return chosen
+
+
+def aim_phrase(only_class: str | None, target: str | None) -> str:
+    return f"the class {quoted(only_class)}" if only_class is not None else f"a class other than {quoted(target)}"
 
 
 def all_seen(classifier: Classifier, rows: int, of: str) -> InputError:
@@ -58,9 +58,14 @@ def carried_out(work: Work, path: Path | None, progress: bool | None, gates: Gat
         run = work.run(folder, advance)
         try:
             run = gates.judged(run)
-        finally:  # a run that turns out not to match its baseline still gets its page
-            if folder:
-                folder.write_summary(run.summary)
-                replace_file(folder.path / REPORT, audit_page(run))
+        except InputError:  # a run that turns out not to match its baseline still gets its page
+            _keep(run, folder)
+            raise
+        _keep(run, folder)
     gates.write_junit(run)
     return run
+
+
+def _keep(run: Run, folder: RunFolder | None) -> None:
+    if folder:
+        folder.finish(run.summary, audit_page(run))

@@ -60,13 +60,16 @@ def starting_model(
 
     from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
 
-    if source.guard:
+    if source.guard and isinstance(getattr(source, "model", None), TransformerClassifier):
         raise InputError(
             f"{quoted(source.name, 300)} has a guard that was fitted to its present weights, and training would "
             f"leave it behind. Harden the bare model (FOLDER/{BARE_MODEL}, or .model in Python), then guard the result."
         )
     if not isinstance(source, TransformerClassifier):
-        raise InputError(f"Only Hugging Face models can be hardened, and {quoted(source.name)} is not one.")
+        raise InputError(
+            f"Only Hugging Face models can be hardened, and {quoted(source.name)} is not one. For an export or a "
+            "service, give the unguarded model that it was made from."
+        )
     return source
 
 

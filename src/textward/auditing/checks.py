@@ -4,6 +4,8 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from textward.auditing.records import NO_ANSWER, Notice, Population, Record
+from textward.data.columns import NO_LABELS
+from textward.data.dataset import Dataset
 from textward.data.leakage import SeenRows, row_hash
 from textward.text.display import joined, listed, quoted
 
@@ -87,6 +89,21 @@ def self_checks(records: Sequence[Record], population: Population, seen: SeenRow
             "so its figures on clean text may be a little too good."
         )
         yield Notice(code="validation_rows", message=message)
+
+
+def reading_notices(data: Dataset, no_text: bool) -> Iterator[Notice]:
+    """What `textward data` would have shown, for a user who went straight to the audit."""
+    if skipped := sum(data.skipped.values()):
+        reasons = ", ".join(f"{reason}: {rows:,}" for reason, rows in data.skipped.items())
+        message = f"{skipped:,} of the data's rows were skipped ({reasons}), so the figures say nothing of them."
+        yield Notice(code="skipped_rows", message=message)
+    if data.labels_guessed and data[0].label is not None:
+        column = "a column" if no_text else quoted(data.columns["label"])  # a supposed header may be a text
+        yield Notice(
+            code="guessed_labels",
+            message=f"The labels were taken from {column} because of its content, not its name. If they are not the "
+            f"true classes, name another column with --label-column, or give it {NO_LABELS!r}.",
+        )
 
 
 def noise_notice(published: bool) -> Notice:

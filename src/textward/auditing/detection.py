@@ -80,13 +80,21 @@ def sample_detection(
         and attack in (None, each.attack)
     ]
     positive_weights = [weight for _, weight in positives]
-    return detection_figures(
+    found = detection_figures(
         [*(suspicion for suspicion, _ in clean.values()), *other_clean],
         [each.adversarial_suspicion or 0.0 for each, _ in positives],
         [*(weight for _, weight in clean.values()), *[float(np.mean(weights))] * len(other_clean)],
         positive_weights,
         independent=independent_weights([each for each, _ in positives], positive_weights),
     )
+    by_score = dict.fromkeys(("auroc", "recall_at_1", "recall_at_5"))
+    return found.model_copy(update=by_score) if gives_only_flags(records) else found
+
+
+def gives_only_flags(records: Sequence[Record]) -> bool:
+    """A service keeps its detector's score to itself, and its flags are recorded as -1 and 1."""
+    levels = {level for each in records for level in (each.suspicion, each.adversarial_suspicion)} - {None}
+    return bool(levels) and levels <= {-1, 1}
 
 
 def _side(suspicion: ArrayLike, weights: ArrayLike | None) -> _Side:

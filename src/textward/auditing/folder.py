@@ -130,8 +130,11 @@ class Folder(Generic[Info, Line]):
 class RunFolder(Folder[RunInfo, Record]):
     kind, format, shapes = "audit", RUN_FORMAT, (RunInfo, Record)
 
-    def write_summary(self, summary: Summary) -> None:
-        self.write_info(self._info().model_copy(update={"summary": summary}))
+    def finish(self, summary: Summary, page: str) -> None:
+        """The summary goes last, as it is what marks the run as whole."""
+        replace_file(self.path / REPORT, page)
+        ending = {"format": RUN_FORMAT, "seconds": summary.seconds, "summary": summary}
+        self.write_info(self._info().model_copy(update=ending))
 
 
 def read_run(folder: Path) -> Run:

@@ -90,7 +90,7 @@ def _doubts(run: Run) -> list[str]:
     of_the_run = {
         "replayed": settings.replay is not None,
         "unlabelled": settings.unlabelled,
-        "not_adaptive": settings.guard is not None and settings.evaluation == "direct",
+        "not_adaptive": settings.guard is not None and run.summary.evaluation == "direct",
         "random_model": (published or settings.replay is not None) and _warns(run, "random_model"),
         "ignored_class": _ignores_a_class(run),
     }

@@ -13,10 +13,11 @@ import numpy as np
 from textward.attacks.requests import Aid
 from textward.auditing.certification import is_certified
 from textward.auditing.checks import self_checks
+from textward.auditing.detection import gives_only_flags
 from textward.auditing.folder import RunFolder
 from textward.auditing.plan import Plan
 from textward.auditing.privacy import Discretion, without_text
-from textward.auditing.records import RUN_FORMAT, Engine, Notice, Population, Record, Run, RunInfo, Settings, Summary
+from textward.auditing.records import Engine, Notice, Population, Record, Run, RunInfo, Settings, Summary
 from textward.auditing.scheduler import Service, Services, run_in_lockstep
 from textward.auditing.stages import stage_figures
 from textward.auditing.summary import summarise
@@ -76,6 +77,7 @@ class Work(ABC):
         """Lets go of what `_start` took, however the work ended."""
 
     def run(self, folder: RunFolder | None, report_progress: Callable[[Record], None]) -> Run:
+        """The folder has every record afterwards, and counts as finished only after its `finish`."""
         try:
             info, records = self._gather(folder, report_progress)
         finally:
@@ -134,7 +136,6 @@ class Work(ABC):
         records = list(map(self._as_kept, records))
         if folder:
             folder.write_records(records)
-            folder.write_info(info.model_copy(update={"format": RUN_FORMAT, "summary": summary}))
         return Run(
             info.settings,
             info.population,
@@ -184,7 +185,8 @@ class Audit(Work):
     def _summary(self, records: list[Record], seconds: float, warnings: list[Notice]) -> Summary:
         stages = stage_figures(self.plan, records, self.population)
         warnings = [*self.notices, *warnings]
-        return summarise(records, self.population, stages, seconds, warnings, self.settings.evaluation)
+        evaluation = "direct" if gives_only_flags(records) else self.settings.evaluation
+        return summarise(records, self.population, stages, seconds, warnings, evaluation)
 
 
 def engaged(

@@ -50,6 +50,7 @@ class Chosen(NamedTuple):
     pair: int | None
     label: int | None
     id: int | None = None
+    label_guessed: bool = False
 
 
 def name_key(name: str) -> str:
@@ -140,7 +141,8 @@ def choose_columns(table: Table, wanted: Wanted) -> Chosen:
             label = _only(table, candidates, "label")
         elif wanted.labelled is None and candidates:
             label = _only(table, candidates, "label", f" (or give it {NO_LABELS!r} if there are no labels)")
-    return Chosen(text, pair, label, ids)
+    guessed = wanted.label is None and label is not None and profiles[label].name not in LABEL_NAMES
+    return Chosen(text, pair, label, ids, guessed)
 
 
 def _find(table: Table, column: Column, flag: str) -> int:

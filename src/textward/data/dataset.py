@@ -90,6 +90,7 @@ class Dataset(Sequence[Example]):
     columns: dict[str, str] = field(default_factory=dict)  # role -> the column that was used
     format: str = ""
     ids: list[str] | None = None  # indexed by Example.row
+    labels_guessed: bool = False  # their column was chosen by its content alone
 
     def __len__(self) -> int:
         return len(self.examples)

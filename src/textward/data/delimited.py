@@ -9,7 +9,8 @@ from contextlib import contextmanager, suppress
 from itertools import islice
 from typing import Any
 
-from textward.data.columns import Wanted
+from textward.data.columns import Wanted, is_wordy
+from textward.data.dataset import label_key
 from textward.data.label_lines import from_label_lines
 from textward.data.layout import SEPARATORS, Layout, find_layout, lines_of, one_column
 from textward.data.table import Table
@@ -34,8 +35,10 @@ def from_delimited(text: str, wanted: Wanted, spreadsheet: bool) -> Table:
         text, separators = text[declared.end() :], [declared[1]]
     with _cells_as_long_as(len(text)):
         layout = find_layout(text, separators, wanted)
-        if not (spreadsheet or _is_table(text, layout, spreadsheet)) and (table := from_label_lines(text, wanted)):
-            return table
+        if not _is_table(text, layout, spreadsheet):
+            lines = _whole_lines(text, layout, wanted) if spreadsheet else text
+            if table := from_label_lines(lines, wanted):
+                return table
         if wanted.labelled is None and not wanted.ignore_labels and layout.has_labels_at_an_edge:
             wanted = wanted._replace(labelled=True)  # or labels would pass for a part of the text
             layout = find_layout(text, separators, wanted)
@@ -62,6 +65,16 @@ def plain_layout(head: str, wanted: Wanted, spreadsheet: bool) -> Layout | None:
 
 def _is_table(text: str, layout: Layout, spreadsheet: bool) -> bool:
     return layout.has_known_names or (layout.is_table(spreadsheet) and " ||| " not in text[:100])
+
+
+def _whole_lines(text: str, layout: Layout, wanted: Wanted) -> str:
+    """A spreadsheet's lines without their quotes, if it has one unnamed column. Otherwise nothing."""
+    starts_in_prose = 2 * sum(is_wordy(row.cells[0]) for row in layout.rows) > len(layout.rows)
+    if layout.width > 1 and (layout.has_labels_at_an_edge or not starts_in_prose):
+        return ""
+    table = _one_column(text, wanted, spreadsheet=True)
+    is_named = table.names or "0" in map(label_key, wanted.text)
+    return "" if is_named or any("\n" in line for line in table.cells(0)) else "\n".join(table.cells(0))
 
 
 @contextmanager

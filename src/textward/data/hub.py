@@ -24,7 +24,7 @@ def from_hub(address: str) -> Table:
     try:
         import datasets
     except ImportError:
-        raise InputError(f"this needs the datasets package. Run `pip install datasets`, or {_LOCAL_COPY}.") from None
+        raise InputError(f"this needs an extra. Run `pip install 'textward[datasets]'`, or {_LOCAL_COPY}.") from None
     name, config, split = parts.groups()
     try:
         builder = _builder(datasets, name, config)

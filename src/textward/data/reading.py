@@ -89,7 +89,7 @@ def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None
     labelled = wanted.labelled
     if labelled is None:
         labelled = wanted.label is not None or any(labels)
-        chosen = chosen if labelled else chosen._replace(label=None)
+        chosen = chosen if labelled else chosen._replace(label=None, label_guessed=False)
     skipped = Counter(table.skipped)
     kept: Sequence[int] = range(len(texts))
     counts = Counter(labels)
@@ -110,7 +110,7 @@ def _dataset(table: Table, name: str, wanted: Wanted, label_map: LabelMap | None
         refuse_several_labels(counts)
     examples = Examples(range(len(texts)), texts, pairs, labels)
     ids = None if chosen.id is None else _ids(table, chosen.id, kept)
-    data = Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format, ids)
+    data = Dataset(examples, name, dict(skipped), _roles(table, chosen), table.format, ids, chosen.label_guessed)
     return data.relabelled(unified_labels(counts, label_map))
 
 
