@@ -76,6 +76,16 @@ def test_the_audit_of_a_guard_says_that_a_tail_went_unread(transformer):
     assert ["truncated_texts" in warning_codes(run) for run in runs] == [False, True]
 
 
+def test_a_prediction_says_that_a_tail_went_unread(transformer, caplog):
+    for model in (transformer, tw.guard(transformer, reviews(40), method="clean")):
+        caplog.clear()
+        tw.predict(model, "good great ")
+        assert not caplog.messages
+        assert len(tw.predict(model, iter(["good", "good great " * 100]))) == 2
+        [message] = caplog.messages
+        assert "1 of 2 texts are longer" in message and message.endswith("text 2.")
+
+
 @pytest.mark.parametrize("attack", ["pwws", "auto"])
 def test_japanese_is_not_called_robust(attack):
     rows = [("この映画はとても面白くて、音楽も素晴らしかった。", "positive")]

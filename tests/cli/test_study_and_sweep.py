@@ -88,7 +88,8 @@ def test_what_cannot_be_studied(tiny_classifier, coded):
     for models, data, options, cause in [
         ([], NEW, {}, "at least one model"),
         (keyword_model(), NEW, {}, "gives only its answers"),
-        (tw.guard(keyword_model(), reviews(40), method="clean"), NEW, {}, "has a guard"),
+        (tw.guard(keyword_model(), reviews(40), method="clean"), NEW, {}, "gives only its answers"),
+        (tw.guard(tiny_classifier, reviews(40), method="clean"), NEW, {}, "has a guard"),
         (coded, LEARNT + NEW[:3], {}, "has 3 besides the 48"),
         (tiny_classifier, NEW[::2], {}, "needs two classes"),
         (tiny_classifier, reviews(5001, seed=13), {"examples": "all"}, "too many for t-SNE"),

@@ -103,7 +103,7 @@ def _with_weights(model: Any, **options: Any) -> "TransformerClassifier":
 
     from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
 
-    if loaded.guard:
+    if loaded.guard and isinstance(getattr(loaded, "model", None), TransformerClassifier):
         raise InputError(
             f"{quoted(loaded.name, 300)} has a guard, which has no code of its own. Study the bare model "
             f"(FOLDER/{BARE_MODEL}, or .model in Python)."

@@ -111,7 +111,7 @@ class Guarded(Classifier):
         if moved and self.stages.alarm:
             raise InputError(
                 f"The guard of {quoted(self.name, 300)} was set for its model's own --threshold and --max-length, and "
-                "would raise a different share of false alarms under others. Guard FOLDER/model with them."
+                "would raise a different share of false alarms under others. Guard the bare model with them."
             )
         return other
 
