@@ -64,7 +64,8 @@ def connected(address: str | None, workers: int | None) -> Iterator[bool]:
 def _start(cpus: int) -> None:
     # Even with the dashboard and usage statistics off, Ray starts the dashboard's process, which asks the clouds'
     # metadata addresses where it is. No option stops that. The two monitors have nothing to do here.
-    unstarted = dict.fromkeys(("start_api_server", "start_monitor", "start_log_monitor"), lambda *_, **__: None)
+    starters = "start_api_server", "start_monitor", "start_log_monitor"
+    unstarted: dict[str, Any] = dict.fromkeys(starters, lambda *_, **__: None)
     with _variables(_LOCAL), _without_probe(), patch.multiple("ray._private.node.Node", **unstarted):
         try:
             ray.init(

@@ -23,7 +23,7 @@ _FALSE_STARTS = 3  # for each worker, in a row
 _HOPELESS = 5  # examples given up before any has been finished
 
 _log = logging.getLogger("textward")
-_RemoteWorker = ray.remote(Worker)
+_RemoteWorker: Any = ray.remote(Worker)
 
 
 class _Call(NamedTuple):
@@ -92,7 +92,7 @@ class Crew:
 
     def _hire(self) -> None:
         shares = self._shares
-        kind = _RemoteWorker.options(num_cpus=shares.cpus, num_gpus=shares.gpus)  # type: ignore[attr-defined]
+        kind = _RemoteWorker.options(num_cpus=shares.cpus, num_gpus=shares.gpus)
         worker = kind.remote(shares.threads, self._discretion)
         self._workers.add(worker)
         self._calls[worker.placed.remote()] = _Call(worker, "placed")

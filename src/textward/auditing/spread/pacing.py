@@ -36,7 +36,7 @@ class _SharedPace(Pace):
 def start_keeper(model: RemoteClassifier, workers: int) -> Any:
     gap = model._endpoint._pace._gap
     options = {"num_cpus": 0, "max_concurrency": 3 * workers, "max_restarts": -1, "max_task_retries": -1}
-    return ray.remote(_Keeper).options(**options).remote(1 / gap if gap else None)  # type: ignore[attr-defined]
+    return ray.remote(_Keeper).options(**options).remote(1 / gap if gap else None)
 
 
 def keep_pace(model: RemoteClassifier, keeper: Any) -> None:
