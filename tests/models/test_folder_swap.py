@@ -50,6 +50,7 @@ def test_a_kill_at_any_point_leaves_the_old_model_or_the_new(tmp_path, monkeypat
         found.append(read_manifest(state).base_model)
         assert versions(state) == [found[-1]] * 4
         write(state, "newer")
+        assert not list(state.glob(".textward*"))
     assert (len(found) > 12, found[0], found[-1], found) == (True, "old", "new", sorted(found, reverse=True))
 
 
@@ -61,3 +62,10 @@ def test_a_link_in_a_foreign_folder_moves_nothing(tmp_path):
     with pytest.raises(tw.InputError, match="holds no model"):
         tw.load(tmp_path / "model")
     assert (tmp_path / "mine" / "notes").read_text() == "kept"
+
+
+def test_a_save_clears_dead_drafts_but_not_the_checkpoint(tmp_path):
+    for name in ("a1b2c3d4", "checkpoint"):
+        (tmp_path / f".textward-draft-{name}").mkdir()
+    write(tmp_path, "new")
+    assert [path.name for path in tmp_path.glob(".textward*")] == [".textward-draft-checkpoint"]

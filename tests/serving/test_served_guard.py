@@ -28,7 +28,7 @@ def test_a_served_detector_shows_only_the_figures_that_its_flags_give():
     assert remote.summary.detection.adversarial
     assert list(figures(remote)) == ["False alarms", "Recall", "F1", "Fooled and unflagged"]
     assert figures(remote)["False alarms"] == figures(local)["False alarms"]
-    assert "not adaptive" in evaluation_sentence(remote)
+    assert "hides its detector's score, so that is not adaptive" in evaluation_sentence(remote)
     assert (local.summary.evaluation, remote.summary.evaluation) == ("adaptive", "direct")
     assert remote.summary.passed is False and "not_adaptive" in remote.summary.gates[0].doubts
     for found in (remote.summary.detection, replayed.summary.detection):

@@ -8,7 +8,7 @@ from textward.api.loading import load_any
 from textward.models.classifier import Prediction, as_fields
 from textward.models.multi_label import LabelsPrediction, predict_labels
 from textward.options import check_precision
-from textward.serving.predictor import _is_truncated
+from textward.serving.predictor import is_truncated
 from textward.text.edits import Fields
 
 _log = logging.getLogger("textward")
@@ -26,7 +26,7 @@ def predict(
     given = texts if isinstance(texts, Iterable) and not isinstance(texts, str) else [texts]
     inputs = list(map(as_fields, given))
     answers = predict_labels(loaded, inputs) if loaded.multi_label else loaded.predict(inputs)
-    if cut := [number for number, fields in enumerate(inputs, 1) if _is_truncated(loaded, fields)]:
+    if cut := [number for number, fields in enumerate(inputs, 1) if is_truncated(loaded, fields)]:
         message = "Warning: %d of %d texts are longer than the model reads, so their ends went unread. First: text %d."
         _log.warning(message, len(cut), len(inputs), cut[0])
     return answers

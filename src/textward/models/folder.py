@@ -4,7 +4,6 @@ import json
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Literal
 
 from pydantic import BaseModel
@@ -13,7 +12,7 @@ from safetensors import SafetensorError
 from textward.data.leakage import SeenRows
 from textward.errors import InputError
 from textward.models.card import model_card
-from textward.models.swap import DRAFT, finish_swap, swap_in
+from textward.models.swap import DRAFT, finish_swap, swapped_in
 from textward.storage import read_versioned, refuse_unwritable, writing_to
 from textward.text.display import listed, quoted
 
@@ -127,8 +126,7 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
     check_model_destination(folder, overwrite)
     with writing_to(folder):
         folder.mkdir(parents=True, exist_ok=True)
-        with TemporaryDirectory(prefix=DRAFT, dir=folder) as name:
-            draft = Path(name)
+        with swapped_in(folder) as draft:
             try:
                 yield draft
             except SafetensorError as error:  # as it reports a full disk
@@ -139,4 +137,3 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
             manifest.files = sorted(written | {MANIFEST, _CARD})
             (draft / _CARD).write_text(manifest.card(), encoding="utf-8")
             (draft / MANIFEST).write_text(json.dumps(manifest.model_dump(), indent=2))
-            swap_in(draft)

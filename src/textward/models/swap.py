@@ -7,6 +7,7 @@ import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 from filelock import FileLock
 
@@ -18,14 +19,19 @@ KEYS = ("config.json", "guard.json")
 """Nothing loads a folder without one of these, so they go first and come back last."""
 
 _WHOLE, _ARRIVING, _LEAVING, _LOCK = (f"{DRAFT}{name}" for name in ("whole", "arriving", "leaving", "lock"))
+_UNFINISHED = DRAFT + "?" * 8  # as tempfile names them
 
 
-def swap_in(draft: Path) -> None:
-    """The first rename settles it. Whoever next opens the folder can do the rest."""
-    folder = draft.parent
+@contextmanager
+def swapped_in(folder: Path) -> Iterator[Path]:
+    """Gives a draft to fill. The first rename settles it, and whoever next opens the folder can do the rest."""
     with _locked(folder):  # first, as a full disk may have no room for the lock
         _finish(folder)
-        draft.rename(folder / _WHOLE)
+        for dead in filter(_is_own_folder, folder.glob(_UNFINISHED)):  # a live save would hold the lock
+            shutil.rmtree(dead)
+        with TemporaryDirectory(prefix=DRAFT, dir=folder) as draft:
+            yield Path(draft)
+            Path(draft).rename(folder / _WHOLE)
         _finish(folder)
 
 
@@ -38,9 +44,11 @@ def finish_swap(folder: Path) -> None:
 
 @contextmanager
 def _locked(folder: Path) -> Iterator[None]:
-    with FileLock(folder / _LOCK):
-        yield
-    (folder / _LOCK).unlink(missing_ok=True)
+    try:
+        with FileLock(folder / _LOCK):
+            yield
+    finally:
+        (folder / _LOCK).unlink(missing_ok=True)
 
 
 def _finish(folder: Path) -> None:

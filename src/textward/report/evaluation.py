@@ -30,10 +30,10 @@ def how_attacked(evaluation: Evaluation, model: str, guard: str | None, has_dete
     if guard is None:
         return "The attacks searched against this model itself."
     whole = f"The model was attacked together with its guard ({short_name(guard)})"
+    if has_detector and is_service(model):
+        return f"{whole}, but the service hides its detector's score, so that is not adaptive. Audit its folder."
     if evaluation == "direct":
         return f"{whole}, but the searches saw only the final probability, as in the papers. That is not adaptive."
-    if has_detector and is_service(model):
-        return f"{whole}, but the service hides its detector's score. Audit its folder for the stronger test."
     return f"{whole}, with the detector's score in the objective." if has_detector else f"{whole}."
 
 

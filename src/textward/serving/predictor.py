@@ -59,7 +59,7 @@ class Predictor:
         """Precision is reduced only under load, when the batch is `shared` by several requests."""
         predictions = (self._quick if shared else self._exact).predict(inputs)
         return [
-            Answer(each, _is_truncated(self._bare, (each.text, *fields[1:])))
+            Answer(each, is_truncated(self._bare, (each.text, *fields[1:])))
             for each, fields in zip(predictions, inputs, strict=True)
         ]
 
@@ -88,7 +88,7 @@ class Rechecking:
         return replace(scores.with_rows(close, again), inspection=scores.inspection)
 
 
-def _is_truncated(model: Classifier, fields: Fields) -> bool:
+def is_truncated(model: Classifier, fields: Fields) -> bool:
     """Short texts are not tokenised again: ASCII takes at most a token a character, and zero-shot half the window."""
     whole = "".join(fields)
     if model.max_length is None or (whole.isascii() and len(whole) + _SPECIAL_TOKENS < model.max_length // 2):
