@@ -13,7 +13,7 @@ set = {{ epochs = 6 }}
 spare_rows = 120
 detector_rows = 40
 examples = 20
-audit_examples = 6
+audit_examples = 3
 
 [[table]]
 name = "direct"
@@ -22,7 +22,7 @@ protocol = "disib"
 data = "films"
 model = "tiny"
 plot = true
-rows = [{{ label = "Plain" }}, {{ label = "Cleaned", guard = "clean", stand_ins = "A tiny model." }}]
+rows = [{{ label = "Plain" }}, {{ label = "Cleaned", guard = "clean", audit_examples = 1 }}]
 columns = [
     {{ label = "Clean", measure = "clean" }},
     {{ label = "Typos", attack = "deepwordbug" }},
@@ -38,7 +38,7 @@ data = "films"
 model = "tiny"
 detector_attacks = ["deepwordbug", "pwws"]
 attack = "pwws"
-rows = [{{ label = "Undefended" }}, {{ label = "WDR", guard = "wdr" }}]
+rows = [{{ label = "WDR", guard = "wdr", audit_examples = 1 }}]
 columns = [{{ label = "Accuracy", measure = "replayed" }}, {{ label = "F1", measure = "f1" }}]
 
 [[table]]

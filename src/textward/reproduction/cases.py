@@ -49,7 +49,7 @@ class Case(BaseModel):
     detector_rows: PositiveInt = 1000
     leave_out: bool = True
 
-    limits: str = "stock"
+    limits: Literal["standard", "strict", "stock", "textdefender"] = "stock"
     options: dict[Literal["effort", "max_changed", "max_queries", "synonyms"], Any] = {}
     examples: Count = 200
     audit_examples: Count = 200

@@ -59,14 +59,17 @@ class Table(_Part):
     columns: list[Line] = Field(min_length=1)
 
     def places(self) -> Iterator["Place"]:
+        for kind, lines in {"blocks": self.blocks, "rows": self.rows, "columns": self.columns}.items():
+            if len({line.label for line in lines}) < len(lines):
+                raise InputError(f"two {kind} have the same label.")
         for block in self.blocks:
             published = block.published or {}
             if unknown := published.keys() - {row.label for row in self.rows}:
-                raise InputError(f"The table {self.name} has published figures for {listed(unknown)}, but no such row.")
+                raise InputError(f"there are published figures for {listed(unknown)}, but no such row.")
             for row in (row for row in self.rows if not published or row.label in published):
                 figures = published.get(row.label) or [math.nan] * len(self.columns)
                 if len(figures) != len(self.columns):
-                    raise InputError(f"In the table {self.name}, {quoted(row.label)} needs a figure for each column.")
+                    raise InputError(f"{quoted(row.label)} needs a published figure for each column.")
                 for column, figure in zip(self.columns, figures, strict=True):
                     given = _merged(self.given, block.given, row.given, column.given)
                     yield Place(block.label, row.label, column.label, None if math.isnan(figure) else figure, given)
@@ -118,7 +121,7 @@ class JobList:
         try:
             return Case(**_merged(*(rule.given for rule in self.rules if rule.applies_to(matched)), given))
         except ValidationError as error:
-            raise InputError(f"The job list is faulty: {_problem(error)}") from None
+            raise InputError(_problem(error)) from None
 
 
 def bundled_tables() -> list[Table]:

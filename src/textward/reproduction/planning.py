@@ -39,6 +39,8 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
         return Sources(Source(jobs.Studying(models=models), f"silhouette of {case.method}"))
 
     system = _system(case, seed)
+    if measure == "f1" and not (case.guard and find_guard(case.guard).detector):
+        raise InputError("The measure f1 needs a guard with a detector.")
     if measure == "clean":
         scoring = jobs.Scoring(system=system, examples=case.clean_examples)
         return Sources(Source(scoring, "clean") if case.protocol else None, Source(scoring, "noise_free"))
