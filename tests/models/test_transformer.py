@@ -13,7 +13,7 @@ from safetensors.torch import load_file, save_file
 
 import textward as tw
 from textward.data.sample import REVIEWS
-from textward.models.devices import half_precision, has_int8
+from textward.models.devices import half_precision, has_onednn
 from textward.models.tokens import length_batches
 
 TEXTS = [(text,) for text, _ in reviews(40, seed=5)]
@@ -65,7 +65,7 @@ def test_batches_group_lengths_and_keep_to_their_limits():
 @pytest.mark.parametrize("engine", ["int8", "bfloat16", "float32"])
 def test_screening_agrees_with_float32_whatever_the_batch(distilbert, engine):
     device = distilbert.model.device
-    if not {"int8": has_int8(device), "bfloat16": half_precision(device) == torch.bfloat16}.get(engine, True):
+    if not {"int8": has_onednn(device), "bfloat16": half_precision(device) == torch.bfloat16}.get(engine, True):
         pytest.skip(f"this device has no {engine}")
     screen = distilbert.screen([row.fields for row in SAMPLE[:100]], "auto", engine)
     unseen = [row.fields for row in SAMPLE[100:200]]

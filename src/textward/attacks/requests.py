@@ -24,6 +24,8 @@ class Score(NamedTuple):
     """Off for a search that never repeats itself and would fill the memory."""
     rough: bool = False
     """Whether the search can stand noise, so that a random model need not be asked many times."""
+    best_only: bool = False
+    """Whether they differ in one word, and only the best matter. Others may get an estimate, which is below theirs."""
 
 
 class Scored(NamedTuple):

@@ -44,14 +44,25 @@ class Driver:
     ) -> Jobs[Any]:
         """A success, or why the search ended. One that goes `by_labels` always gets the whole system's answer."""
         self.scorer.glances = self._plan.glances and not by_labels
+        self.scorer.sketches = self._may_sketch(recipe, allowance)
         oracle, subject, before = self._oracle, self._subject, self._oracle.queries
         oracle.allowance, oracle.cut = allowance, False
         subject.budget = oracle.left // subject.draws
         outcome = yield from self._answer_requests(recipe, start())
+        if self.scorer.stop_sketching() and not isinstance(outcome, Success):  # no survivor rests on estimates
+            oracle.allowance, oracle.cut = allowance + oracle.queries - before, False
+            outcome = yield from self._answer_requests(recipe, start())
+        self.scorer.forget_estimates()
         self.spent[account] = self.spent.get(account, 0) + oracle.queries - before
         if isinstance(outcome, Success):
             return outcome
         return "budget" if oracle.cut else "proven" if outcome == "tried_all" and self._is_exact(recipe) else outcome
+
+    def _may_sketch(self, recipe: Recipe, allowance: int) -> bool:
+        """Only with the queries to search twice, and not in a cascade, whose stages build on every score."""
+        plan, oracle = self._plan, self._oracle
+        limited = plan.max_queries or plan.limits.most_queries(self._subject.length)
+        return not (limited or recipe.is_cascade or oracle.noise) and 2 * allowance <= plan.budget(oracle.characters)
 
     def _answer_requests(self, recipe: Recipe, search: Search) -> Jobs[Success | str]:
         oracle = self._oracle

@@ -9,6 +9,7 @@ from textward.attacks.subject import Subject
 from textward.auditing.scheduler import ROUND_CHARACTERS, Job, Result, Service
 from textward.models.scores import Scores
 from textward.models.slopes import Slopes, Swaps
+from textward.models.variants import Variants
 from textward.text.edits import Fields, apply_edits, moved_spans
 
 Jobs = Generator[Job, Any, Result]
@@ -48,6 +49,18 @@ class Oracle:
         self.error = self.error or next(iter(scores.errors.values()), None)
         self.failures += len(scores.errors)
         return scores
+
+    def sketch(self, candidates: Sequence[Edits]) -> Jobs[Scores | None]:
+        """Estimates for candidates that differ in one edit, if the model has them. The caller counts."""
+        jobs = -(-len(candidates) * self.characters // ROUND_CHARACTERS)
+        step, parts = -(-len(candidates) // jobs), []
+        for start in range(0, len(candidates), step):
+            variants = Variants(self.fields, candidates[start : start + step])
+            [estimates] = yield Job("sketch", [variants], step * self.characters)
+            if estimates is None or estimates.errors:
+                return None
+            parts.append(estimates)
+        return Scores.joined(parts)
 
     def slopes(self, subject: Subject, request: Gradient) -> Jobs[Slopes]:
         self.queries += 1

@@ -5,8 +5,9 @@ from itertools import accumulate, islice, pairwise
 from typing import Any, Generic, Literal, NamedTuple, TypeVar
 
 from textward.attacks.requests import Aid
+from textward.models.variants import sketch_of
 
-Service = Literal["glance", "screen", "decide", "gradient"] | Aid
+Service = Literal["sketch", "glance", "screen", "decide", "gradient"] | Aid
 Services = Mapping[Service, Callable[[Sequence[Any]], Any]]
 Result = TypeVar("Result")
 
@@ -29,7 +30,7 @@ class Lockstep(Generic[Result]):
     """The trials under way. A service takes a list of inputs, and its result can be sliced."""
 
     def __init__(self, services: Services) -> None:
-        self._services = services
+        self._services: Services = {"sketch": sketch_of(services.get("screen")), **services}
         self._waiting: dict[Generator[Job, Any, Result], Job] = {}  # oldest first
 
     def __len__(self) -> int:

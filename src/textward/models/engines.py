@@ -9,7 +9,7 @@ import torch
 from torch import Tensor
 
 from textward.errors import InputError
-from textward.models.devices import half_precision, has_int8
+from textward.models.devices import half_precision, has_onednn
 from textward.models.kernels import full_precision_kernels
 from textward.models.networks import WordNetwork
 from textward.models.packed import PackedModel, anatomy
@@ -24,6 +24,7 @@ _SHARING_TOKENS = 131072  # the more texts meet in a batch, the more they share
 _SAMPLE_TEXTS = 96
 _SAMPLE_TOKENS = 4096
 _FEWEST_CALIBRATION_TEXTS = 8
+_MOST_PROBES, _LONGEST_PROBE = 32, 128  # the model's own pass on them is most of the cost of choosing
 _NARROWEST = 256  # a narrower model spends its time outside the matrix products
 _LARGEST_ERROR = 0.05  # of the typical margin
 _ERRORS_IN_TOLERANCE = 4  # errors near the boundary are about twice the average, and we allow twice that
@@ -111,7 +112,7 @@ def _builders(
         return {name: lambda: Engine(name, PackedModel(parts, dtype, texts), device, 1.0)}
 
     builders: dict[str, Callable[[], Engine]] = {}
-    if reduced and has_int8(device) and len(calibration) >= _FEWEST_CALIBRATION_TEXTS:
+    if reduced and has_onednn(device) and len(calibration) >= _FEWEST_CALIBRATION_TEXTS:
         builders |= packed("int8", torch.float32, calibration)
     if half:
         builders |= packed(_name(half), half)
@@ -123,12 +124,13 @@ def _calibration_and_probes(encoder: Encoder, samples: Sequence[Fields]) -> tupl
     spread = encoder.encode(samples[:: max(1, len(samples) // _SAMPLE_TEXTS)][:_SAMPLE_TEXTS])
     fitting = int((np.cumsum([len(text.ids) for text in spread]) <= _SAMPLE_TOKENS).sum())
     chosen = spread[: max(fitting, 2 * _FEWEST_CALIBRATION_TEXTS)]
-    others = list(chosen[1::2] or chosen)
+    others = list(chosen[1::2] or chosen)[:_MOST_PROBES]
     return sorted(chosen[::2], key=lambda text: len(text.ids)), list(map(_spliced, others, others[::-1]))
 
 
 def _spliced(first: Tokens, second: Tokens) -> Tokens:
-    head, tail = slice(len(first.ids) // 2), slice(len(second.ids) // 2, None)
+    head = slice(min(len(first.ids), _LONGEST_PROBE) // 2)
+    tail = slice(max(len(second.ids) // 2, len(second.ids) - _LONGEST_PROBE // 2), None)
     types = first.types[head] + second.types[tail] if first.types and second.types else None
     return Tokens(first.ids[head] + second.ids[tail], types)
 

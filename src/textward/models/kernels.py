@@ -9,7 +9,7 @@ from torch import Tensor
 from torch.nn import functional
 from torch.overrides import TorchFunctionMode
 
-from textward.models.devices import has_onednn
+from textward.models.devices import has_int8, has_onednn
 
 Product = Callable[[Tensor], Tensor]
 
@@ -60,7 +60,9 @@ class Int8Product:
 
 class _ByteProduct:
     def __init__(self, weight: Tensor, mean_output: Tensor, seen: Tensor) -> None:
-        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+        # Without these instructions, products are added in pairs in 16 bits, which full bytes would overflow.
+        most = 127 if has_int8(weight.device) else 64
+        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / most
         rounded = (weight / self._steps[:, None]).round_()
         self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), [_TYPICAL_ROWS, weight.shape[1]])
         self._zeros = torch.zeros(len(weight), dtype=torch.long)

@@ -76,18 +76,24 @@ class _Layer(NamedTuple):
     mix: Product
     feed_forward: Product
 
+    def finish(self, states: Tensor, attended: Tensor) -> Tensor:
+        """All that follows attention. It overwrites `states`."""
+        states = self.block.attention_norm(states.add_(self.mix(attended)))
+        result: Tensor = self.block.output_norm(states.add_(self.feed_forward(states)))
+        return result
+
 
 class PackedModel:
     """Matrix products are in `dtype`, or in 8 bits if there are texts to calibrate on. All else is float32."""
 
     def __init__(self, parts: Anatomy, dtype: torch.dtype, calibration: Sequence[Tokens] = ()) -> None:
-        self._parts = parts
+        self.parts = parts
         self._device = parts.blocks[0].up.weight.device
         *inner, self._last = parts.blocks
         if calibration:
-            self._layers = list(self._int8_layers(inner, calibration))
+            self.layers = list(self._int8_layers(inner, calibration))
         else:
-            self._layers = [_floating_layer(block, dtype) for block in inner]
+            self.layers = [_floating_layer(block, dtype) for block in inner]
         self._last_query, self._last_mix = (
             floating_product(linear.weight, linear.bias, torch.float32) for linear in (self._last.query, self._last.mix)
         )
@@ -96,10 +102,15 @@ class PackedModel:
     def __call__(self, batch: Sequence[Tokens]) -> Tensor:
         """Logits. The batch is quickest when sorted by length."""
         states, shapes = self._embed(batch)
-        for block, project, mix, feed_forward in self._layers:
-            states = block.attention_norm(states.add_(mix(self._attend(project(states), shapes))))
-            states = block.output_norm(states.add_(feed_forward(states)))
-        return self._parts.classify(self._first_tokens(states, shapes))
+        for layer in self.layers:
+            states = layer.finish(states, self._attend(layer.project(states), shapes))
+        runs = runs_of(states, shapes)
+
+        def pool(probes: Tensor) -> Tensor:
+            by_run = zip(probes.split([len(run) for run in runs]), runs, strict=True)
+            return torch.cat([(probe @ run.mT).softmax(dim=2) @ run for probe, run in by_run])
+
+        return self.conclude(torch.cat([run[:, 0] for run in runs]), pool)
 
     def _int8_layers(self, blocks: list[Block], texts: Sequence[Tokens]) -> Iterator[_Layer]:
         states, shapes = self._embed(texts)
@@ -114,35 +125,30 @@ class PackedModel:
             yield _Layer(block, project, mix, feed_forward)
 
     def _embed(self, batch: Sequence[Tokens]) -> tuple[Tensor, Shapes]:
-        states, shapes = embed(self._parts.embeddings, batch, self._device)
+        states, shapes = embed(self.parts.embeddings, batch, self._device)
         return pad_rows(states), shapes
 
     def _attend(self, projected: Tensor, shapes: Shapes) -> Tensor:
         attended = projected.new_empty(len(projected), projected.shape[1] // 3)
         attended[_token_count(shapes) :] = 0
         for run, result in zip(runs_of(projected, shapes), runs_of(attended, shapes), strict=True):
-            query, key, value = run.unflatten(2, (3, self._parts.heads, -1)).permute(2, 0, 3, 1, 4)
+            query, key, value = run.unflatten(2, (3, self.parts.heads, -1)).permute(2, 0, 3, 1, 4)
             mixed = functional.scaled_dot_product_attention(query, key, value)
-            result.unflatten(2, (self._parts.heads, -1)).copy_(mixed.transpose(1, 2))
+            result.unflatten(2, (self.parts.heads, -1)).copy_(mixed.transpose(1, 2))
         return attended
 
-    def _first_tokens(self, states: Tensor, shapes: Shapes) -> Tensor:
-        """The last layer. With one query for each text, keys and values need not be projected token by token:
-        the key weights move onto the query, and the value weights apply after the weighted sum."""
-        block, heads = self._last, self._parts.heads
-        runs = runs_of(states, shapes)
-        count = sum(map(len, runs))
-        first = pad_rows(torch.cat([run[:, 0] for run in runs]))
+    def conclude(self, first: Tensor, pool: Callable[[Tensor], Tensor]) -> Tensor:
+        """The last layer and the head. With one query for each text, keys and values need not be projected token by
+        token: the key weights move onto the query, `pool` weighs the states by it, and the value weights follow."""
+        block, heads = self._last, self.parts.heads
+        count, first = len(first), pad_rows(first)
         query = self._last_query(first)[:count].unflatten(1, (heads, -1))
         probes = torch.einsum(
             "thk,hkd->thd", query * query.shape[2] ** -0.5, block.key.weight.unflatten(0, (heads, -1))
         )
-        by_run = zip(probes.split([len(run) for run in runs]), runs, strict=True)
-        pooled = torch.cat([(probe @ run.mT).softmax(dim=2) @ run for probe, run in by_run])
-        attended = torch.einsum("thd,hkd->thk", pooled, block.value.weight.unflatten(0, (heads, -1)))
+        attended = torch.einsum("thd,hkd->thk", pool(probes), block.value.weight.unflatten(0, (heads, -1)))
         first = block.attention_norm(first + self._last_mix(pad_rows(attended.flatten(1) + block.value.bias)))
-        result: Tensor = block.output_norm(first + self._last_feed_forward(first))[:count]
-        return result
+        return self.parts.classify(block.output_norm(first + self._last_feed_forward(first))[:count])
 
 
 def embed(embeddings: nn.Module, batch: Sequence[Tokens], device: torch.device) -> tuple[Tensor, Shapes]:

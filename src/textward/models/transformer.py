@@ -35,9 +35,11 @@ from textward.models.networks import WordNetwork
 from textward.models.quick_tokens import quick_encoder
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
+from textward.models.sketch import Sketcher, can_sketch
 from textward.models.slopes import Differentiate
 from textward.models.steps import digests, read_steps, write_steps
 from textward.models.tokens import Encoder
+from textward.models.variants import SketchingScore
 from textward.storage import folder_path
 from textward.text.display import quoted
 from textward.text.edits import Fields
@@ -144,7 +146,11 @@ class TransformerClassifier(Classifier):
             return super().screen(samples, precision, engine)
         chosen, tolerance = choose_engine(self.model, self.reader, samples, precision, engine)
         encoder = quick_encoder(self.encoder) if isinstance(self.model, WordNetwork) else self.reader
-        return Screen(chosen.name, partial(self._score, chosen, encoder), tolerance, self.model.device.type)
+        score = partial(self._score, chosen, encoder)
+        if precision == "auto" and not self.masking and self.noise is None and can_sketch(chosen.forward):
+            sketching = SketchingScore(score, Sketcher(chosen.forward, encoder))
+            return Screen(chosen.name, sketching, tolerance, self.model.device.type)
+        return Screen(chosen.name, score, tolerance, self.model.device.type)
 
     def gradient(self, precision: str) -> Differentiate | None:
         return gradients_of(self.model, self.reader, precision)

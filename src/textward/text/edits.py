@@ -20,9 +20,13 @@ class Edit(NamedTuple):
 
 def apply_edits(fields: Fields, edits: Iterable[Edit]) -> Fields:
     """The input with `edits`, which must not overlap, applied."""
+    ordered = sorted(edits)
+    if len(fields) == len(ordered) == 1:  # most candidates
+        [text], [(_, start, end, new)] = fields, ordered
+        return (text[:start] + new + text[end:],)
     pieces: list[list[str]] = [[] for _ in fields]
     copied = [0] * len(fields)
-    for field, start, end, new in sorted(edits):
+    for field, start, end, new in ordered:
         pieces[field] += (fields[field][copied[field] : start], new)
         copied[field] = end
     return tuple("".join(done) + text[rest:] for done, text, rest in zip(pieces, fields, copied, strict=True))

@@ -1,5 +1,7 @@
 """WordNet's synonyms, found as NLTK finds them so that PWWS gets the candidates it gets in TextAttack."""
 
+from functools import lru_cache
+
 from textward.text.tables import read_table
 
 # For each part of speech: an ending, and what replaces it in the base form.
@@ -12,6 +14,7 @@ _ENDINGS = {
 }
 
 
+@lru_cache(maxsize=4096)
 def wordnet_synonyms(word: str) -> tuple[str, ...]:
     """Every one-word lemma that shares a sense with any base form of the word, sorted and not inflected."""
     synonyms = read_table("wordnet_synonyms")

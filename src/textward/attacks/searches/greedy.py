@@ -44,7 +44,7 @@ def ranked_greedy(
         if not passed:
             continue
         candidates = [(*edits, option) for option in passed]
-        scored: Scored = yield Score(candidates)
+        scored: Scored = yield Score(candidates, best_only=True)
         yield from propose_promising(candidates, scored, list(passed.values()) if any(passed.values()) else ())
         if scored.values.max() > score:
             edits, score = candidates[scored.values.argmax()], scored.values.max()

@@ -1,0 +1,103 @@
+import numpy as np
+import pytest
+import torch
+from parts import CLASSES, keyword_logits, reviews, save_tiny_model
+
+import textward as tw
+from textward.data.sample import REVIEWS
+from textward.models import sketch
+from textward.models.classifier import Screen
+from textward.models.packed import PackedModel, anatomy
+from textward.models.variants import SketchingScore, Variants, sketch_of
+from textward.text.edits import Edit
+
+PWWS = {"attacks": "pwws", "limits": "stock", "examples": "all"}
+
+
+def variants(fields, words):
+    """With each of `words` in the place of "great"."""
+    start = fields[-1].index("great")
+    return Variants(fields, [[Edit(len(fields) - 1, start, start + len("great"), word)] for word in words])
+
+
+@pytest.mark.parametrize("family", ["bert", "distilbert", "roberta"])
+def test_with_every_token_computed_a_sketch_is_the_score(tmp_path, monkeypatch, family):
+    for name, value in {"_JOINING": ((0, 99),), "_WORTHWHILE": 99, "_TEAM": 2}.items():
+        monkeypatch.setattr(sketch, name, value)
+    monkeypatch.setattr(sketch, "_FIRST_TOKEN_JOINS", 0)
+    model = tw.load(save_tiny_model(tmp_path, family, initializer_range=0.3), device="cpu")
+    with torch.no_grad():
+        sketcher = sketch.Sketcher(PackedModel(anatomy(model.model), torch.float32), model.encoder)
+    words, beyond_window = ["good", "bad", "dull", "story", "funny"], " and music" * 100
+    shapes = [("the film was great",), ("the great cast" + beyond_window,), ("the plot", "was great really")]
+    requests = [variants(shape, words) for shape in shapes]
+    for request, estimates in zip(requests, sketcher(requests), strict=True):
+        expected = model.score(request.base_and_inputs()[1:]).values
+        assert np.ptp(expected[:, 0]) > 1e-3
+        np.testing.assert_allclose(estimates.values, expected, atol=1e-4)
+
+
+def test_estimates_find_the_word_that_matters_whatever_the_batch(distilbert):
+    screen = distilbert.screen([row.fields for row in tw.read(REVIEWS)[:20]], "auto")
+    if screen.device != "cpu":
+        pytest.skip("only a processor's engines sketch")
+    text = "when the lights came up at the end of the night , all of us agreed that the film had been great ."
+    words = ["good", "fine", "", "wonderful", "unwatchably dreadful", "superb", "lovely", "moving", "funny"]
+    request, few = variants((text,), words), variants((text,), words[:3])
+    [alone], [declined, _, pooled] = (
+        sketch_of(screen.score)([request]),
+        sketch_of(screen.score)([few, request, request]),
+    )
+    assert words[np.diff(alone.values).argmin()] == "unwatchably dreadful"
+    assert declined is None
+    np.testing.assert_allclose(pooled.values, alone.values, atol=0.02)
+
+
+class Sketched(tw.Classifier):
+    """A bag of words whose estimates are its logits times `sign`."""
+
+    steady = True
+
+    def __init__(self, sign):
+        super().__init__("sketched", CLASSES)
+        self.sign, self.scored, self.sketched = sign, [], []
+
+    def score(self, inputs):
+        self.scored += inputs
+        return tw.Scores(keyword_logits(inputs), "logits")
+
+    def screen(self, samples, precision, engine=None):
+        return Screen("reduced", SketchingScore(self.score, self.sketch) if self.sign else self.score, 0.01)
+
+    def sketch(self, requests):
+        each = [request.base_and_inputs()[1:] for request in requests]
+        self.sketched += [fields for inputs in each for fields in inputs]
+        return [tw.Scores(self.sign * keyword_logits(inputs), "logits") for inputs in each]
+
+
+def test_true_estimates_save_scores_and_every_text_is_still_a_query():
+    plain, sketched = Sketched(0), Sketched(1)
+    before, after = (tw.audit(model, reviews(30), **PWWS).records for model in (plain, sketched))
+    assert len(sketched.scored) < 0.8 * len(plain.scored)
+    assert [(each.edits, each.queries) for each in after] == [(each.edits, each.queries) for each in before]
+
+
+def test_misleading_estimates_leave_no_more_survivors():
+    misled = Sketched(-1)
+    before, after = (tw.audit(model, reviews(30), **PWWS).records for model in (Sketched(0), misled))
+    assert {each.outcome for each in before} == {"fooled", "survived"}
+    assert all(new.outcome == "fooled" for old, new in zip(before, after, strict=True) if old.outcome == "fooled")
+    assert sum(each.queries for each in after) >= len({*misled.scored, *misled.sketched})
+
+
+@pytest.mark.parametrize(
+    "options", [{"max_queries": 10_000}, {"limits": "textdefender"}, {"attacks": "auto", "limits": "standard"}]
+)
+def test_limited_queries_and_the_cascade_get_no_estimates(options):
+    model = Sketched(1)
+    assert tw.audit(model, reviews(4), **PWWS | options).summary.mean_queries > 3
+    assert not model.sketched
+
+
+def test_float32_precision_offers_no_estimates(distilbert):
+    assert not isinstance(distilbert.screen([("a fine film",)], "float32").score, SketchingScore)
