@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from rich.console import Group, RenderableType
-from rich.table import Table
+from rich.table import Column, Table
 from rich.text import Text
 
 from textward.auditing.folder import REPORT
@@ -31,7 +31,7 @@ _LATEX |= {sign: f"\\{sign}" for sign in "&%$#_{}"}
 def tables_summary(found: Reproduction, folder: str) -> RenderableType:
     parts: list[RenderableType] = []
     for table in found.tables:
-        drawn = Table("", *(Text(one_line(name)) for name in table.columns), show_lines=True)
+        drawn = Table("", *(Column(Text(one_line(name))) for name in table.columns), show_lines=True)
         for label, cells in _rows(table):
             drawn.add_row(Text(one_line(label)), *(Text("\n".join(lines)) for lines in cells))
         parts += [

@@ -59,7 +59,8 @@ class Table(_Part):
     columns: list[Line] = Field(min_length=1)
 
     def places(self) -> Iterator["Place"]:
-        for kind, lines in {"blocks": self.blocks, "rows": self.rows, "columns": self.columns}.items():
+        kinds: dict[str, Sequence[Line]] = {"blocks": self.blocks, "rows": self.rows, "columns": self.columns}
+        for kind, lines in kinds.items():
             if len({line.label for line in lines}) < len(lines):
                 raise InputError(f"two {kind} have the same label.")
         for block in self.blocks:
@@ -100,7 +101,7 @@ class JobList:
         bundled = _bundled()
         groups = {name: bundled[name].table for name in _PAPERS} | {"all": bundled_tables()}
         groups |= {table.name: [table] for table in groups["all"]}
-        rules, tables = bundled["rules"].rule, {}
+        rules, tables = bundled["rules"].rule, dict[str, Table]()
         for name in names:
             if name.lower().endswith(".toml"):
                 own = _own(name)
