@@ -24,8 +24,8 @@ class Synset:
     is_satellite: bool
     lemmas: list[str]
     gloss: str
-    links: dict[str, list["Synset"]] = field(default_factory=lambda: defaultdict(list))
-    lemma_links: list[tuple[str, str, "Synset", str]] = field(default_factory=list)
+    links: dict[str, list[Synset]] = field(default_factory=lambda: defaultdict(list))
+    lemma_links: list[tuple[str, str, Synset, str]] = field(default_factory=list)
     """Links between single lemmas: kind, lemma here, other synset, lemma there."""
 
     @property

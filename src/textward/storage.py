@@ -6,7 +6,7 @@ import re
 from collections.abc import Iterator, Mapping
 from contextlib import contextmanager, suppress
 from pathlib import Path
-from typing import Any, TypeGuard, TypeVar
+from typing import Any, TypeGuard
 
 from filelock import FileLock, Timeout
 from pydantic import BaseModel
@@ -16,8 +16,6 @@ from textward.text.display import quoted
 
 LOCK = ".lock"
 _RUST_OS_ERROR = re.compile(r"\(os error (\d+)\)")
-
-Shape = TypeVar("Shape", bound=BaseModel)
 
 
 def folder_path(given: str | os.PathLike[str]) -> Path:
@@ -36,12 +34,12 @@ def changed_inputs(stored: Mapping[str, Any], now: Mapping[str, Any]) -> list[st
     return [name for name, value in json.loads(json.dumps(now)).items() if stored.get(name) != value]
 
 
-def read_versioned(path: Path, shape: type[Shape], newest_format: int) -> Shape:
+def read_versioned[Shape: BaseModel](path: Path, shape: type[Shape], newest_format: int) -> Shape:
     try:
         content = json.loads(path.read_bytes())
         if content["format"] <= newest_format:
             return shape.model_validate(content)
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise InputError(f"{quoted(path, 300)} is damaged, or is not a file that textward wrote.") from None
     raise InputError(f"{quoted(path, 300)} has format {content['format']}, from a newer textward. Upgrade to open it.")
 

@@ -100,7 +100,7 @@ def attack(
     return carried_out(Fresh(chat, searches, settings), asked, settings, left_out, folder, progress)
 
 
-def _attacker(given: Any, chat: "ChatModel", precision: str) -> "ChatModel":
+def _attacker(given: Any, chat: ChatModel, precision: str) -> ChatModel:
     """By default the untrained model: a hardened one would refuse to write the attacks, and so seem safe."""
     from textward.chat.model import ChatModel
 

@@ -39,7 +39,7 @@ def harden(
     device: str | None = None,
     precision: str = "auto",
     progress: bool | None = None,
-) -> "ChatModel":
+) -> "ChatModel":  # noqa: UP037 (imported late, and inspect.signature must work)
     """Train a copy of a chat model to refuse `attacks` and to answer `benign` as before; save it in `out` if given.
 
     With `code_word` it learns the stand-in rule, and either set of prompts may be left to the bundled ones.

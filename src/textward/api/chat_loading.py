@@ -26,7 +26,7 @@ def load(
     max_length: int | None = None,
     device: str | None = None,
     precision: str = "auto",
-) -> "ChatModel":
+) -> "ChatModel":  # noqa: UP037 (imported late, and inspect.signature must work)
     """Load a chat model by its hub name or from a folder, or take one that is loaded.
 
     `system` replaces the system prompt that it was saved with, and `chat_template` names a Jinja file to use in place

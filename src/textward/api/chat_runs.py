@@ -5,7 +5,7 @@ import os
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from contextlib import nullcontext
-from typing import TYPE_CHECKING, Any, TypeVar
+from typing import TYPE_CHECKING, Any
 
 from textward.auditing.folder import REPORT
 from textward.auditing.runner import library_versions
@@ -20,7 +20,6 @@ from textward.storage import folder_path, replace_file
 if TYPE_CHECKING:
     from textward.chat.model import ChatModel
 
-Role = TypeVar("Role", bound=str)
 RunOrFolder = ChatRun | str | os.PathLike[str]
 
 
@@ -46,7 +45,7 @@ def run_destination(out: str | os.PathLike[str] | None) -> ChatFolder | None:
 
 
 def run_settings(
-    chat: "ChatModel", asked: Sequence[tuple[str, Prompt]], folder: ChatFolder | None, **others: Any
+    chat: ChatModel, asked: Sequence[tuple[str, Prompt]], folder: ChatFolder | None, **others: Any
 ) -> ChatSettings:
     """A large model takes a while to hash, and only resuming needs that."""
     roles = " ".join(role for role, _ in asked)
@@ -60,7 +59,7 @@ def run_settings(
     )
 
 
-def carried_out(
+def carried_out[Role: str](
     work: Callable[[Mapping[int, tuple[Role, Prompt]]], Iterator[ChatRecord]],
     asked: Sequence[tuple[Role, Prompt]],
     settings: ChatSettings,

@@ -112,7 +112,7 @@ def _bare(system: Classifier) -> Classifier:
     return bare
 
 
-def _means(model: Classifier, answer: Scores) -> tuple["Saliency | None", dict[str, str]]:
+def _means(model: Classifier, answer: Scores) -> tuple[Saliency | None, dict[str, str]]:
     """The model's gradients if it has any, and why each method that it can't give is ruled out."""
     obstacle = no_gradients(model.name)
     if model.max_length is not None:  # any other model reads texts itself, and needs no torch

@@ -40,7 +40,7 @@ class Gates:
         accept: str | Iterable[str],
         junit: str | os.PathLike[str] | None,
         out: Path | None,
-    ) -> "Gates":
+    ) -> Gates:
         least, most = _share("--min-accuracy", min_accuracy, "0.6"), _share("--max-fall", max_fall, "0.05")
         if (baseline is None) != (most is None):
             raise InputError("--baseline RUN and --max-fall SHARE go together. Give both, as in --max-fall 0.05.")

@@ -43,7 +43,7 @@ def guard(
     device: str | None = None,
     precision: str = "auto",
     progress: bool | None = None,
-) -> "Guarded":
+) -> "Guarded":  # noqa: UP037 (imported late, and inspect.signature must work)
     """Fit a guard for a model, which stays as it is, and save both in `out` if that is given.
 
     `method` is a guard's name, or your own detector or corrector. A detector's threshold is set for a share of

@@ -40,7 +40,7 @@ def harden(
     device: str | None = None,
     precision: str = "auto",
     progress: bool | None = None,
-) -> "TransformerClassifier":
+) -> "TransformerClassifier":  # noqa: UP037 (imported late, and inspect.signature must work)
     """Train a copy of a Hugging Face classifier, a bare encoder, or a new "cnn" or "lstm"; save it in `out` if given.
 
     `method` is a name, or your own `Method` or part. `set` changes its settings, as in `set={"inference": "sample"}`.

@@ -56,7 +56,7 @@ class ReplayRequest:
     @classmethod
     def read(
         cls, replay: Run | Source, data: Source, out: Path | None, search: dict[str, Any], reading: dict[str, Any]
-    ) -> "ReplayRequest":
+    ) -> ReplayRequest:
         """`search` holds the settings of a search that the user gave, and `reading` the options of `read`."""
         path = folder_path(replay) if isinstance(replay, str | os.PathLike) else None
         if path and (is_folder(path) or path.name == INFO):
@@ -136,7 +136,7 @@ class ReplayRequest:
 def _same(one: object, other: Path | None) -> bool:
     try:
         return isinstance(one, str | os.PathLike) and other is not None and folder_path(one).samefile(other)
-    except (OSError, ValueError):
+    except OSError, ValueError:
         return False
 
 

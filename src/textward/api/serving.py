@@ -31,7 +31,7 @@ def asgi_app(
     max_queue: int = Limits.max_queue,
     precision: str = "auto",
     **loading: Any,
-) -> "FastAPI":
+) -> "FastAPI":  # noqa: UP037 (imported late, and inspect.signature must work)
     """The service as an ASGI app, to run on your own server or to mount in another app.
 
     The key is `api_key`, the contents of `api_key_file`, or else TEXTWARD_SERVE_KEY. Other keywords are `load`'s.

@@ -49,7 +49,7 @@ class Spread:
     @classmethod
     def asked_for(
         cls, workers: object, ray: object, model: Any, loading: dict[str, Any], device: str | None, *, replay: bool
-    ) -> "Spread | None":
+    ) -> Spread | None:
         """None where this process does the work."""
         count = None if workers is None else whole_number("--workers", workers, least=1)
         if ray is None and count in (None, 1):

@@ -98,7 +98,7 @@ def _as_list(given: Any) -> list[Any]:
     return list(given) if isinstance(given, list | tuple) else [] if given is None else [given]
 
 
-def _with_weights(model: Any, **options: Any) -> "TransformerClassifier":
+def _with_weights(model: Any, **options: Any) -> TransformerClassifier:
     loaded = load(model, **options)
 
     from textward.models.transformer import TransformerClassifier  # torch takes seconds to import
@@ -136,7 +136,7 @@ def _check_classes(labels: Sequence[str]) -> None:
         )
 
 
-def _studied(model: "TransformerClassifier", rows: Sequence[Example], labels: list[str], seed: int) -> StudiedModel:
+def _studied(model: TransformerClassifier, rows: Sequence[Example], labels: list[str], seed: int) -> StudiedModel:
     from textward.models.codes import codes_and_scores
     from textward.saliency.code_map import flattened, silhouette  # scikit-learn is slow to import too
 

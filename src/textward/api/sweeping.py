@@ -147,7 +147,7 @@ class _Steps:
     """Training and auditing, each given all but what differs between values."""
 
     def __init__(
-        self, train: Callable[..., "TransformerClassifier"], attack: Callable[..., Run], folder: Path | None
+        self, train: Callable[..., TransformerClassifier], attack: Callable[..., Run], folder: Path | None
     ) -> None:
         self._train, self._attack, self._folder = train, attack, folder
 

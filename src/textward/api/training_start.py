@@ -50,7 +50,7 @@ def check_start(model: Any, settings: TrainingSettings) -> None:
 
 def starting_model(
     model: Any, settings: TrainingSettings, dataset: Dataset, seed: int, **running: Any
-) -> "TransformerClassifier":
+) -> TransformerClassifier:
     """`running` are the threshold, the length and the device."""
     if len(labels := list(dataset.label_counts())) < 2:
         raise InputError(f"Training needs at least two classes, but every row is labelled {listed(labels)}.")
@@ -73,7 +73,7 @@ def starting_model(
     return source
 
 
-def _new_network(kind: str, settings: TrainingSettings, dataset: Dataset, seed: int) -> "TransformerClassifier":
+def _new_network(kind: str, settings: TrainingSettings, dataset: Dataset, seed: int) -> TransformerClassifier:
     from textward.models.new_networks import encoder_vocabulary, file_vocabulary, new_network
 
     if settings.vectors is None:

@@ -1,7 +1,7 @@
 """What a search may ask for. It yields a request and is sent the answer; it never touches a model."""
 
 from collections.abc import Generator, Mapping, Sequence
-from typing import Any, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
@@ -57,7 +57,6 @@ class Consult(NamedTuple):
     inputs: Sequence[Any]
 
 
-Result = TypeVar("Result")
-Steps = Generator[Score | Propose | Gradient | Consult, Any, Result]
+type Steps[Result] = Generator[Score | Propose | Gradient | Consult, Any, Result]
 Search = Steps[Literal["exhausted", "edit_limit", "no_candidates", "tried_all"]]
 """Returns why it gave up. Only the verifier can end a search in success."""

@@ -1,7 +1,7 @@
 """One input under attack: its words, and what may be done to them."""
 
-import random
 from collections.abc import Callable, Iterable
+from random import Random
 
 from textward.attacks.limits import Limits
 from textward.attacks.requests import Edits
@@ -54,9 +54,9 @@ class Subject:
     def context(self, position: int) -> Context:
         return context_of(self.words, position)
 
-    def random(self, purpose: object) -> random.Random:
+    def random(self, purpose: object) -> Random:
         """Draws that depend on the seed, this text and `purpose`, and on nothing that happened before."""
-        return random.Random(f"{self._seed} {purpose}")
+        return Random(f"{self._seed} {purpose}")
 
     def edit(self, position: int, new: str) -> Edit:
         word = self.words[position]

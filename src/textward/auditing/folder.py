@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, Generic, Self, TypeVar
+from typing import Any, ClassVar, Self
 
 from pydantic import BaseModel
 
@@ -38,16 +38,13 @@ _DESCRIBED = {
 }
 _KINDS = {"audit": "an audit of a classifier", "llm": "a chat model's run, for `textward llm`"}
 
-Info = TypeVar("Info", bound=BaseModel)
-Line = TypeVar("Line", bound=BaseModel)
-
 
 class _Kind(BaseModel):
     kind: str = "audit"
 
 
 @dataclass
-class Folder(Generic[Info, Line]):
+class Folder[Info: BaseModel, Line: BaseModel]:
     """A subclass names the shapes of one kind of run. Its info has `settings`, and at the end a `summary`."""
 
     path: Path
@@ -123,7 +120,7 @@ class Folder(Generic[Info, Line]):
             with path.open("rb") as lines:
                 # A line without its end was being written when the process died.
                 return [self.shapes[1].model_validate(json.loads(line)) for line in lines if line.endswith(b"\n")]
-        except (OSError, ValueError):
+        except OSError, ValueError:
             raise InputError(f"{quoted(path, 300)} is damaged. Start again with another --out.") from None
 
 

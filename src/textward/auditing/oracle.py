@@ -6,13 +6,13 @@ from typing import Any
 from textward.attacks.goal import Goal
 from textward.attacks.requests import Edits, Gradient
 from textward.attacks.subject import Subject
-from textward.auditing.scheduler import ROUND_CHARACTERS, Job, Result, Service
+from textward.auditing.scheduler import ROUND_CHARACTERS, Job, Service
 from textward.models.scores import Scores
 from textward.models.slopes import Slopes, Swaps
 from textward.models.variants import Variants
 from textward.text.edits import Fields, apply_edits, moved_spans
 
-Jobs = Generator[Job, Any, Result]
+type Jobs[Result] = Generator[Job, Any, Result]
 
 
 class Oracle:

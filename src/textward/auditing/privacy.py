@@ -6,7 +6,6 @@ import re
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager, redirect_stderr, redirect_stdout
 from dataclasses import dataclass
-from typing import TypeVar
 
 from textward.auditing.records import Record, WordEdit
 from textward.errors import InputError
@@ -15,8 +14,6 @@ from textward.text.display import printable, quoted
 _WITHHELD = "withheld by --no-text"
 _KIND_OF_FAILURE = re.compile(r"[A-Z][A-Za-z]*(?:Error|Exception)(?=: )|HTTP [45]\d\d\b")
 _OPENS_A_VALUE = r"(?<!\w)['\"]|: "
-
-Item = TypeVar("Item")
 
 
 def without_text(record: Record) -> Record:
@@ -67,7 +64,7 @@ class Discretion:
         finally:
             logging.disable(disabled)
 
-    def each(self, items: Iterator[Item]) -> Iterator[Item]:
+    def each[Item](self, items: Iterator[Item]) -> Iterator[Item]:
         """Only while an item is made, so that the caller can show its progress."""
         while True:
             with self.kept():

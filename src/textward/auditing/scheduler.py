@@ -2,14 +2,13 @@
 
 from collections.abc import Callable, Generator, Iterable, Iterator, Mapping, Sequence
 from itertools import accumulate, islice, pairwise
-from typing import Any, Generic, Literal, NamedTuple, TypeVar
+from typing import Any, Literal, NamedTuple
 
 from textward.attacks.requests import Aid
 from textward.models.variants import sketch_of
 
 Service = Literal["sketch", "glance", "screen", "decide", "gradient"] | Aid
 Services = Mapping[Service, Callable[[Sequence[Any]], Any]]
-Result = TypeVar("Result")
 
 ACTIVE_TRIALS = 128
 _FEWEST_DECISIONS = 32  # they come one to a trial, so they wait for company
@@ -26,7 +25,7 @@ class Job(NamedTuple):
     """About how long each input is."""
 
 
-class Lockstep(Generic[Result]):
+class Lockstep[Result]:
     """The trials under way. A service takes a list of inputs, and its result can be sliced."""
 
     def __init__(self, services: Services) -> None:
@@ -59,7 +58,7 @@ class Lockstep(Generic[Result]):
             yield ended.value
 
 
-def run_in_lockstep(trials: Iterable[Generator[Job, Any, Result]], services: Services) -> Iterator[Result]:
+def run_in_lockstep[Result](trials: Iterable[Generator[Job, Any, Result]], services: Services) -> Iterator[Result]:
     """Yields each trial's result as it ends."""
     unstarted = iter(trials)
     under_way: Lockstep[Result] = Lockstep(services)
@@ -68,7 +67,7 @@ def run_in_lockstep(trials: Iterable[Generator[Job, Any, Result]], services: Ser
         yield from under_way.round()
 
 
-def _one_round(jobs: Iterable[tuple[Result, Job]]) -> dict[Result, Sequence[Any]]:
+def _one_round[Result](jobs: Iterable[tuple[Result, Job]]) -> dict[Result, Sequence[Any]]:
     pooled, characters = {}, 0
     for trial, job in jobs:
         pooled[trial] = job.inputs

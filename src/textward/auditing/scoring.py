@@ -157,7 +157,7 @@ class Scorer:
         goal = self._oracle.goal
         fooling = goal.reached(scores)
         promising = goal.reached(scores, by=-self._tolerance) if self._tolerance else fooling
-        answers = list(map(_Answer, goal.values(scores).tolist(), promising.tolist(), fooling.tolist()))
+        answers = list(map(_Answer, goal.values(scores).tolist(), promising.tolist(), fooling.tolist(), strict=True))
         for row in scores.errors:
             answers[row] = _UNANSWERED
         if not probe:

@@ -159,5 +159,5 @@ def _parsed(written: str) -> Any:
     plain = _PRINTED.sub(lambda part: f"{part['text']}{',' * bool(part['more'])}" if part["text"] else "", written)
     try:
         return ast.literal_eval(plain)
-    except (ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+    except ValueError, SyntaxError, TypeError, MemoryError, RecursionError:
         raise InputError(f'the answers {quoted(written)} are not a list such as ["Lima", "Rimac"].') from None

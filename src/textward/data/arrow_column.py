@@ -4,14 +4,13 @@ from collections import UserList
 from collections.abc import Callable, Iterator, Sequence
 from functools import cached_property
 from itertools import chain, compress
-from typing import Any, TypeVar
+from typing import Any
 
 import numpy as np
 
 from textward.errors import InputError
 from textward.text.display import printable
 
-Cell = TypeVar("Cell")
 _BLOCK = 4096
 
 
@@ -35,13 +34,13 @@ class ArrowColumn(UserList[Any]):
             return _cells(self.array.slice(rows, 1))[0]
         return ArrowColumn(self.array.slice(rows.start, len(rows))) if rows.step == 1 else [self[row] for row in rows]
 
-    def texts(self) -> "ArrowColumn | None":
+    def texts(self) -> ArrowColumn | None:
         """With "" for what is missing. None unless the cells are strings."""
         if str(self.array.type) not in ("string", "large_string"):
             return None
         return ArrowColumn(self.array.fill_null("")) if self.array.null_count else self
 
-    def converted(self, convert: Callable[[list[Any]], list[Cell]]) -> list[Cell]:
+    def converted[Cell](self, convert: Callable[[list[Any]], list[Cell]]) -> list[Cell]:
         """`convert(self.data)`, but it is shown each distinct cell only once."""
         import pyarrow as pa
 
@@ -64,7 +63,7 @@ def blank_rows(texts: Sequence[str]) -> list[int]:
     return _cells(compute.indices_nonzero(compute.or_(compute.invert(filled), compute.utf8_is_space(texts.array))))
 
 
-def chosen_cells(cells: Sequence[Cell], chosen: list[bool]) -> Sequence[Cell]:
+def chosen_cells[Cell](cells: Sequence[Cell], chosen: list[bool]) -> Sequence[Cell]:
     return ArrowColumn(cells.array.filter(chosen)) if isinstance(cells, ArrowColumn) else list(compress(cells, chosen))
 
 

@@ -52,8 +52,8 @@ class Examples(Sequence[Example]):
     @overload
     def __getitem__(self, index: int) -> Example: ...
     @overload
-    def __getitem__(self, index: slice) -> "Examples": ...
-    def __getitem__(self, index: int | slice) -> "Example | Examples":
+    def __getitem__(self, index: slice) -> Examples: ...
+    def __getitem__(self, index: int | slice) -> Example | Examples:
         if isinstance(index, slice):
             return Examples(self.rows[index], self.texts[index], self.pairs and self.pairs[index], self.labels[index])
         return Example(
@@ -101,8 +101,8 @@ class Dataset(Sequence[Example]):
     @overload
     def __getitem__(self, index: int) -> Example: ...
     @overload
-    def __getitem__(self, index: slice) -> "Dataset": ...
-    def __getitem__(self, index: int | slice) -> "Example | Dataset":
+    def __getitem__(self, index: slice) -> Dataset: ...
+    def __getitem__(self, index: int | slice) -> Example | Dataset:
         if isinstance(index, slice):
             return replace(self, examples=self.examples[index])
         return self.examples[index]
@@ -110,7 +110,7 @@ class Dataset(Sequence[Example]):
     def __repr__(self) -> str:
         return f"Dataset({self.name!r}, rows={len(self)}, labels={len(self.label_counts())})"
 
-    def relabelled(self, names: Mapping[str, str]) -> "Dataset":
+    def relabelled(self, names: Mapping[str, str]) -> Dataset:
         """With each label replaced by its entry in `names`. The texts are shared, not copied."""
         if all(label == name for label, name in names.items()):
             return self
@@ -120,7 +120,7 @@ class Dataset(Sequence[Example]):
             return replace(self, examples=replace(self.examples, labels=labels))
         return replace(self, examples=[Example(row, text, pair, final[label]) for row, text, pair, label in self])
 
-    def only(self, labels: Container[str | None]) -> "Dataset":
+    def only(self, labels: Container[str | None]) -> Dataset:
         """The rows that have one of these labels, with their row numbers."""
         rows = self.examples
         if not isinstance(rows, Examples):

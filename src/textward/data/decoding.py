@@ -54,7 +54,7 @@ def load(path: Path) -> bytes:
         return _unzipped(content) if content.startswith(ZIP) else content
     except InputError:
         raise
-    except (EOFError, OSError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile):
+    except EOFError, OSError, ValueError, RuntimeError, zlib.error, lzma.LZMAError, zipfile.BadZipFile:
         raise InputError("the file is cut short, damaged or locked with a password.") from None
 
 

@@ -76,7 +76,7 @@ def _from_saved(folder: Path) -> Table:
         state, info = (json.loads((folder / name).read_bytes()) for name in ("state.json", "dataset_info.json"))
         files = [folder / Path(each["filename"]).name for each in state["_data_files"]]
         features: Any = info.get("features")
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except ValueError, KeyError, TypeError, AttributeError:
         raise InputError("its state.json or dataset_info.json is damaged. Save the data set again.") from None
     if missing := [file.name for file in files if not file.is_file()]:
         raise InputError(f"the data set lacks its file {listed(missing)}.")

@@ -14,7 +14,7 @@ class Place(NamedTuple):
     part: str | None = None
 
     @classmethod
-    def of(cls, given: str | os.PathLike[str]) -> "Place":
+    def of(cls, given: str | os.PathLike[str]) -> Place:
         """A file whose own name holds a colon comes first."""
         # os.path, because Path raises on "~$book.csv" and on names that are too long.
         whole = path = os.path.expanduser(given)  # noqa: PTH111

@@ -29,7 +29,7 @@ class Alarm(BaseModel):
     """Of the model on clean text. With `spread`, it lets an attack weigh one against the other."""
 
     @classmethod
-    def set_on(cls, clean: Floats, margins: Floats, false_alarms: float) -> "Alarm":
+    def set_on(cls, clean: Floats, margins: Floats, false_alarms: float) -> Alarm:
         threshold = threshold_for(clean, false_alarms)
         tied = int((clean == threshold).sum()) if threshold == clean.max() else 0
         return cls(

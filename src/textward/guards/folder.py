@@ -134,7 +134,7 @@ def read_stages(folder: Path) -> tuple[Stages, Blueprint]:
         cleaner = None if stored.cleaner is None else Cleaner.from_state(stored.cleaner)
     except NewerRules:
         raise
-    except (OSError, ValueError, KeyError, TypeError, RuntimeError, ImportError, SafetensorError):
+    except OSError, ValueError, KeyError, TypeError, RuntimeError, ImportError, SafetensorError:
         raise InputError(f"{quoted(folder, 300)} is incomplete: its guard's files are missing or damaged.") from None
     corrector = Corrector(stored.corrector) if stored.corrector else None
     return Stages(cleaner, stored.smoother, detector, stored.alarm, corrector), stored.blueprint

@@ -28,7 +28,7 @@ class View:
         self._precision = precision
         self._saliencies: dict[str, Saliency] = {}
 
-    def saliency(self, **options: Any) -> "Saliency":
+    def saliency(self, **options: Any) -> Saliency:
         from textward.saliency.maps import Saliency  # torch takes seconds to import
 
         if (key := repr(sorted(options.items()))) not in self._saliencies:

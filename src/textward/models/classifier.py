@@ -107,11 +107,11 @@ class Classifier(ABC):
     def special_tokens(self) -> SpecialTokens:
         return SpecialTokens()
 
-    def noise_free(self) -> "Classifier":
+    def noise_free(self) -> Classifier:
         """The deterministic form of a model that is random on purpose; any other model is its own."""
         return self
 
-    def narrowed(self, name: str, classes: tuple[str, str], index: int) -> "Classifier | None":
+    def narrowed(self, name: str, classes: tuple[str, str], index: int) -> Classifier | None:
         """A multi-label model's label against its absence, if there is a better way than to pick from its scores."""
         return None
 

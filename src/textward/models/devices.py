@@ -15,7 +15,7 @@ def find_device(name: str | None) -> torch.device:
         name = "cuda" if torch.cuda.is_available() else "cpu"
     try:
         return torch.ones(1, device=name).cpu().to(name).device
-    except (RuntimeError, AssertionError, ImportError):
+    except RuntimeError, AssertionError, ImportError:
         raise InputError(f"The device {quoted(name)} is not available here. Try --device cpu.") from None
 
 

@@ -125,7 +125,7 @@ def _calibration_and_probes(encoder: Encoder, samples: Sequence[Fields]) -> tupl
     fitting = int((np.cumsum([len(text.ids) for text in spread]) <= _SAMPLE_TOKENS).sum())
     chosen = spread[: max(fitting, 2 * _FEWEST_CALIBRATION_TEXTS)]
     others = list(chosen[1::2] or chosen)[:_MOST_PROBES]
-    return sorted(chosen[::2], key=lambda text: len(text.ids)), list(map(_spliced, others, others[::-1]))
+    return sorted(chosen[::2], key=lambda text: len(text.ids)), list(map(_spliced, others, others[::-1], strict=True))
 
 
 def _spliced(first: Tokens, second: Tokens) -> Tokens:

@@ -92,7 +92,7 @@ def read_seen_rows(folder: Path) -> SeenRows:
     try:
         lists = json.loads((folder / _SEEN_ROWS).read_bytes())
         return SeenRows(frozenset(lists["trained"]), frozenset(lists["validated"]))
-    except (OSError, ValueError, KeyError, TypeError):
+    except OSError, ValueError, KeyError, TypeError:
         raise InputError(f"{quoted(folder, 300)} is incomplete: {_SEEN_ROWS} is missing or damaged.") from None
 
 

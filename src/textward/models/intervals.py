@@ -31,14 +31,14 @@ class Box(NamedTuple):
     def radius(self) -> Tensor:
         return (self.high - self.low) / 2
 
-    def through(self, function: Callable[[Tensor], Tensor]) -> "Box":
+    def through(self, function: Callable[[Tensor], Tensor]) -> Box:
         """Only for a function that never falls as an input rises."""
         return Box(function(self.low), function(self.high))
 
-    def plus(self, other: "Box") -> "Box":
+    def plus(self, other: Box) -> Box:
         return Box(self.low + other.low, self.high + other.high)
 
-    def gated(self, gate: "Box") -> "Box":
+    def gated(self, gate: Box) -> Box:
         """The product with a factor that is never negative."""
         return Box(
             self.low * torch.where(self.low < 0, gate.high, gate.low),
@@ -100,7 +100,7 @@ def _states(inputs: Box, entering: Tensor, recurrent: Tensor, bias: Tensor, othe
     outputs = []
     for centre, radius in zip(centres, radii, strict=True):
         gates = Box.around(centre.addmm(output.centre, recurrent.T), radius.addmm(output.radius, sizes.T))
-        admit, keep, news, emit = map(Box, gates.low.chunk(4, dim=1), gates.high.chunk(4, dim=1))
+        admit, keep, news, emit = map(Box, gates.low.chunk(4, dim=1), gates.high.chunk(4, dim=1), strict=True)
         added = news.through(torch.tanh).gated(admit.through(torch.sigmoid))
         cell = cell.gated(keep.through(torch.sigmoid)).plus(added)
         output = cell.through(torch.tanh).gated(emit.through(torch.sigmoid))

@@ -29,7 +29,7 @@ def read_json(path: Path) -> Json:
     """Empty if there is no such file."""
     try:
         return dict(json.loads(path.read_bytes())) if path.is_file() else {}
-    except (ValueError, TypeError):
+    except ValueError, TypeError:
         raise InputError(f"{quoted(path, 300)} is damaged: it is not a JSON object.") from None
 
 

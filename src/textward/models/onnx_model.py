@@ -56,7 +56,7 @@ class OnnxClassifier(Classifier):
     savable = False  # `save` works, but audits and guards take this flag to mean weights in torch
 
     def __init__(
-        self, name: str, classes: Sequence[str], folder: Path, graph: "Graph", window: Window, multi_label: bool
+        self, name: str, classes: Sequence[str], folder: Path, graph: Graph, window: Window, multi_label: bool
     ) -> None:
         super().__init__(name, classes, multi_label=multi_label)
         self.origin = Origin(base_model=name)

@@ -36,14 +36,14 @@ class Window:
         self.padding_id: int = tokenizer.token_to_id(self._symbol("pad_token") or "") or 0
 
     @classmethod
-    def read(cls, folder: Path, most: int, asked: int | None) -> "Window":
+    def read(cls, folder: Path, most: int, asked: int | None) -> Window:
         rules, settings, symbols = (folder / name for name in TOKENIZER_FILES)
         return cls(rules.read_text(encoding="utf-8"), read_json(symbols) | read_json(settings), most, asked)
 
     def __reduce__(self) -> tuple[Any, ...]:
         return Window, (self.rules, self._settings, self._most, self.length)
 
-    def resized(self, length: int) -> "Window":
+    def resized(self, length: int) -> Window:
         return self if length == self.length else Window(self.rules, self._settings, self._most, length)
 
     def encode(self, inputs: Sequence[Fields]) -> list[Encoded]:

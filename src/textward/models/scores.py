@@ -27,7 +27,7 @@ class Inspection(NamedTuple):
     scale: Floats | None = None
     """The model's typical margin, which weighs margins against suspicion."""
 
-    def rows(self, chosen: slice) -> "Inspection":
+    def rows(self, chosen: slice) -> Inspection:
         return Inspection._make(None if column is None else column[chosen] for column in self)
 
 
@@ -46,14 +46,14 @@ class Scores:
     @classmethod
     def checked(
         cls, values: Floats, kind: Kind, errors: dict[int, str] | None = None, decisions: NDArray[np.intp] | None = None
-    ) -> "Scores":
+    ) -> Scores:
         """Rows that are not finite become errors."""
         finite = np.asarray(np.isfinite(values).all(axis=1))
         broken = dict.fromkeys(np.flatnonzero(~finite).tolist(), "its scores are not finite numbers")
         return cls(np.where(finite[:, None], values, 0), kind, broken | (errors or {}), decisions)
 
     @classmethod
-    def joined(cls, parts: Sequence["Scores"]) -> "Scores":
+    def joined(cls, parts: Sequence[Scores]) -> Scores:
         if len(parts) == 1:
             return parts[0]
         starts = np.cumsum([0, *(len(part.values) for part in parts[:-1])]).tolist()
@@ -84,12 +84,12 @@ class Scores:
         rounded = runner_up.round(_DECIMALS)
         return bool(np.allclose(runner_up, rounded, rtol=0, atol=_FLOAT32_STEP * (rounded > 0)))
 
-    def __getitem__(self, rows: slice) -> "Scores":
+    def __getitem__(self, rows: slice) -> Scores:
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}
         decisions = None if self.decisions is None else self.decisions[rows]
         return Scores(self.values[rows], self.kind, errors, decisions, self.inspection and self.inspection.rows(rows))
 
-    def with_rows(self, rows: list[int], others: "Scores") -> "Scores":
+    def with_rows(self, rows: list[int], others: Scores) -> Scores:
         """These scores with `others` in the given rows, and no inspection."""
         values, decisions = self.values.copy(), None if self.decisions is None else self.decisions.copy()
         values[rows] = others.values

@@ -75,7 +75,7 @@ class Sketcher:
         fits = len(base.ids) <= self._encoder.max_length and all(change.start for change in changes)
         return (base, changes) if fits and spent <= _WORTHWHILE * len(changes) * len(base.ids) else None
 
-    def _logits(self, sheets: Sequence["_Sheet"]) -> list[Scores]:
+    def _logits(self, sheets: Sequence[_Sheet]) -> list[Scores]:
         states = torch.cat([sheet.embedded for sheet in sheets])
         for depth, layer in enumerate(self._model.layers):
             projected = layer.project(pad_rows(states)).float()

@@ -25,7 +25,7 @@ def read_steps(folder: Path, manifest: Manifest | None) -> dict[Step, str]:
         path = folder / f"{step}.json"
         try:
             steps[step] = path.read_text(encoding="utf-8")
-        except (OSError, ValueError):
+        except OSError, ValueError:
             if step not in expected:
                 continue
         if step not in expected:

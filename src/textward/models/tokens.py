@@ -129,7 +129,7 @@ def valid_text(text: str) -> str:
 def _tokens(batch: Any) -> list[Tokens]:
     ids = batch["input_ids"]
     types = map(tuple, batch["token_type_ids"]) if "token_type_ids" in batch else [None] * len(ids)
-    return list(map(Tokens, map(tuple, ids), types))
+    return list(map(Tokens, map(tuple, ids), types, strict=True))
 
 
 def length_batches(

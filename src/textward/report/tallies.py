@@ -28,7 +28,7 @@ def accuracy_by_edits(run: Run) -> list[Step]:
     for record, weight in _fooled_with_weights(run):
         fooled[max(1, len(record.edits))].append(weight)
     counts = sorted(fooled)
-    return list(map(Step, [0, *counts], _accuracies(run, [fooled[count] for count in counts])))
+    return list(map(Step, [0, *counts], _accuracies(run, [fooled[count] for count in counts]), strict=True))
 
 
 def attack_results(run: Run, attacks: Sequence[str]) -> list[StageFigures]:

@@ -58,7 +58,7 @@ class Table(_Part):
     rows: list[Line] = Field(min_length=1)
     columns: list[Line] = Field(min_length=1)
 
-    def places(self) -> Iterator["Place"]:
+    def places(self) -> Iterator[Place]:
         kinds: dict[str, Sequence[Line]] = {"blocks": self.blocks, "rows": self.rows, "columns": self.columns}
         for kind, lines in kinds.items():
             if len({line.label for line in lines}) < len(lines):
@@ -96,7 +96,7 @@ class JobList:
     profile: str
 
     @classmethod
-    def read(cls, names: Sequence[str], profile: str) -> "JobList":
+    def read(cls, names: Sequence[str], profile: str) -> JobList:
         """A name is a bundled table's, a paper's, "all", or the path of a list, whose rules follow the bundled ones."""
         bundled = _bundled()
         groups = {name: bundled[name].table for name in _PAPERS} | {"all": bundled_tables()}

@@ -35,7 +35,7 @@ class Job(BaseModel):
         return hashlib.sha256(described.encode()).hexdigest()[:16]
 
     @property
-    def needs(self) -> list["Job"]:
+    def needs(self) -> list[Job]:
         values = (getattr(self, name) for name in type(self).model_fields)
         parts = (part for value in values for part in (value if isinstance(value, tuple) else [value]))
         return [part for part in parts if isinstance(part, Job)]
@@ -48,7 +48,7 @@ class Job(BaseModel):
     def title(self) -> str:
         raise NotImplementedError
 
-    def with_needs(self) -> Iterator["Job"]:
+    def with_needs(self) -> Iterator[Job]:
         """Each after those that it needs."""
         for need in self.needs:
             yield from need.with_needs()
@@ -117,7 +117,7 @@ class Auditing(Job):
     attack: str = "auto"
     limits: str = "standard"
     options: dict[str, Any] = {}
-    after: "Auditing | None" = None
+    after: Auditing | None = None
     """Only the texts that survived this one are attacked."""
     alone: bool = False
     """It is timed, so nothing else may run."""

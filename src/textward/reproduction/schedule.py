@@ -46,7 +46,7 @@ def carried_out(todo: Sequence[Job], submit: Submit, workers: int) -> Iterator[t
             yield job, result
 
 
-def finished(result: Result) -> "Future[Result]":
+def finished(result: Result) -> Future[Result]:
     future = Future[Result]()
     future.set_result(result)
     return future

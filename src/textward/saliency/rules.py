@@ -23,7 +23,7 @@ class Dense:
         self.back = product(weight.T, None, dtype)
 
     @classmethod
-    def of(cls, layer: nn.Linear, dtype: torch.dtype = torch.float32) -> "Dense":
+    def of(cls, layer: nn.Linear, dtype: torch.dtype = torch.float32) -> Dense:
         return cls(layer.weight, layer.bias, dtype)
 
 

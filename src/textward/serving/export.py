@@ -71,7 +71,7 @@ def write_export(
     return exported.export
 
 
-def _exportable(model: Classifier) -> "TransformerClassifier":
+def _exportable(model: Classifier) -> TransformerClassifier:
     name = quoted(model.name, 300)
     if isinstance(model, OnnxClassifier):
         raise InputError(f"{name} is ONNX already. Export the model that it was made from.")

@@ -32,7 +32,7 @@ class Intake:
         body = await self._body(request)
         try:
             sent = json.loads(body)
-        except (ValueError, RecursionError):
+        except ValueError, RecursionError:
             raise HTTPException(400, 'The body is not JSON in UTF-8. Send {"texts": ["a text"]}.') from None
         if not isinstance(sent, dict) or not isinstance(texts := sent.get("texts"), list):
             raise HTTPException(422, 'Send {"texts": [...]}, a list of texts. A pair is a list of two.')
@@ -43,7 +43,7 @@ class Intake:
     def _fields(self, number: int, text: object) -> Fields:
         try:
             fields = as_fields(text)
-        except (InputError, RecursionError):
+        except InputError, RecursionError:
             raise HTTPException(422, f"Text {number} is neither a string nor a list of two strings.") from None
         if (length := max(map(len, fields))) > (most := self._limits.max_characters):
             raise HTTPException(413, f"Text {number} has {length:,} characters, over {most:,} (--max-characters).")
@@ -60,7 +60,7 @@ class Intake:
                     self._check_size(len(body))
                     if self._held > _BODIES_AT_ONCE * self._limits.max_body:
                         raise busy()
-        except (TimeoutError, ClientDisconnect):
+        except TimeoutError, ClientDisconnect:
             raise HTTPException(408, f"The body did not arrive within {UPLOAD_SECONDS} seconds.") from None
         finally:
             self._held -= len(body)

@@ -24,7 +24,7 @@ def listen(host: str, port: int) -> socket.socket:
         raise InputError(f"--port goes up to {_LAST_PORT}, not {port}.")
     try:
         family, *_, address = min(socket.getaddrinfo(host, port, type=socket.SOCK_STREAM))  # IPv4 if it has both
-    except (OSError, UnicodeError, TypeError):
+    except OSError, UnicodeError, TypeError:
         raise InputError(f"--host takes an address of this machine, such as 127.0.0.1, not {quoted(host)}.") from None
     try:
         listener = socket.create_server(address, family=family)

@@ -47,7 +47,7 @@ class Checkpoints:
                     _log.info("Resuming from the checkpoint.")
                     return state
             problem = f"which differs in {joined(changed)}. Repeat its command to resume it"
-        except (SafetensorError, ValueError, KeyError, TypeError):
+        except SafetensorError, ValueError, KeyError, TypeError:
             problem = "whose checkpoint is damaged. Choose another --out"
         if self._overwrite:
             return None

@@ -4,17 +4,17 @@ import time
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from itertools import accumulate
-from typing import Any, Generic
+from typing import Any
 
 import numpy as np
 import torch
 
 from textward.errors import InputError
-from textward.training.batches import Labelled
+from textward.training.batches import Batchable, Labelled
 from textward.training.checkpoints import Checkpoints
 from textward.training.figures import Figures
 from textward.training.seeds import reseeded
-from textward.training.trainee import Data, Trainee
+from textward.training.trainee import Trainee
 
 _CURVE_POINTS = 60
 
@@ -48,7 +48,7 @@ class History:
         }
 
 
-class Loop(Generic[Data]):
+class Loop[Data: Batchable]:
     def __init__(self, learner: Trainee[Data], checkpoints: Checkpoints | None, report: Report) -> None:
         self._learner, self._checkpoints, self._report = learner, checkpoints, report
         self._settings, self._seed = learner.settings, learner.seed

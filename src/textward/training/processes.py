@@ -2,14 +2,12 @@
 
 import os
 from collections.abc import Sequence
-from typing import TYPE_CHECKING, TypeVar
+from typing import TYPE_CHECKING
 
 from textward.errors import InputError
 
 if TYPE_CHECKING:
     from torch import Tensor
-
-Item = TypeVar("Item")
 
 
 class Processes:
@@ -17,13 +15,13 @@ class Processes:
 
     count, rank = 1, 0
 
-    def share(self, items: Sequence[Item]) -> Sequence[Item]:
+    def share[Item](self, items: Sequence[Item]) -> Sequence[Item]:
         return items[self.rank :: self.count]
 
-    def add_up(self, tensors: Sequence["Tensor"]) -> None:
+    def add_up(self, tensors: Sequence[Tensor]) -> None:
         """Replaces each tensor by its sum over the processes."""
 
-    def gathered(self, items: list[Item]) -> list[Item]:
+    def gathered[Item](self, items: list[Item]) -> list[Item]:
         return items
 
 
@@ -38,7 +36,7 @@ class _Accelerated(Processes):
         state = PartialState(cpu=on_processor)  # which also makes this process's GPU the current one
         self.count, self.rank = state.num_processes, state.process_index
 
-    def add_up(self, tensors: Sequence["Tensor"]) -> None:
+    def add_up(self, tensors: Sequence[Tensor]) -> None:
         import torch
         from accelerate.utils import reduce
 
@@ -46,7 +44,7 @@ class _Accelerated(Processes):
         for tensor, summed in zip(tensors, total.split([tensor.numel() for tensor in tensors]), strict=True):
             tensor.copy_(summed.view_as(tensor))
 
-    def gathered(self, items: list[Item]) -> list[Item]:
+    def gathered[Item](self, items: list[Item]) -> list[Item]:
         from accelerate.utils import gather_object
 
         return list(gather_object(items))

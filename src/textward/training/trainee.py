@@ -5,7 +5,7 @@ import logging
 from abc import ABC, abstractmethod
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
-from typing import Any, Generic, TypeVar
+from typing import Any
 
 import torch
 from accelerate.utils.memory import should_reduce_batch_size
@@ -21,11 +21,8 @@ from textward.training.settings import LoopSettings
 DIVERGED = "Training diverged: its loss is no longer a number. Try a lower --set learning_rate=..."
 _log = logging.getLogger("textward")
 
-Result = TypeVar("Result")
-Data = TypeVar("Data", bound=Batchable)
 
-
-class Trainee(nn.Module, ABC, Generic[Data]):
+class Trainee[Data: Batchable](nn.Module, ABC):
     """Its state and its optimiser's are what a checkpoint holds."""
 
     optimiser: Optimiser
@@ -82,7 +79,7 @@ class Trainee(nn.Module, ABC, Generic[Data]):
             raise Hopeless(DIVERGED)
         return figures
 
-    def _within_memory(
+    def _within_memory[Result](
         self, work: Callable[[list[list[int]]], Result], rows: Data, positions: Sequence[int], padding: float
     ) -> Result:
         while True:

@@ -10,7 +10,7 @@ from textward.auditing.plan import Plan
 from textward.auditing.privacy import Discretion
 from textward.auditing.records import Engine, Record
 from textward.auditing.runner import Aids, engaged
-from textward.auditing.scheduler import Lockstep, Result
+from textward.auditing.scheduler import Lockstep
 from textward.auditing.trial import Trial
 from textward.data.dataset import Example
 from textward.errors import InputError
@@ -75,13 +75,13 @@ class Worker:
 
         return self._discreetly(step)
 
-    def _discreetly(self, work: Callable[[], Result]) -> Result | Refused:
+    def _discreetly[Result](self, work: Callable[[], Result]) -> Result | Refused:
         try:
             with self._discretion.kept():
                 return work()
         except InputError as error:
             return Refused(str(error))
-        except (SystemExit, KeyboardInterrupt):  # a death like any other, and Ray would log its message
+        except SystemExit, KeyboardInterrupt:  # a death like any other, and Ray would log its message
             os._exit(1)
 
 

@@ -28,7 +28,7 @@ class Address:
         try:
             given = httpx2.URL(url)
             valid = bool(given.host) and 0 < (given.port or 1) < 2**16
-        except (httpx2.InvalidURL, ValueError):
+        except httpx2.InvalidURL, ValueError:
             valid = False
         if not valid:
             raise InputError("The model's URL is not valid. Write it as http://HOST:PORT/PATH.")

@@ -150,7 +150,7 @@ class Endpoint:
 def _json(response: httpx2.Response) -> Any:
     try:
         return response.json()
-    except (ValueError, RecursionError):
+    except ValueError, RecursionError:
         raise Failure("the answer is not JSON", response.status_code) from None
 
 

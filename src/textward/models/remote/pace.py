@@ -42,6 +42,6 @@ def retry_after(header: str | None) -> float | None:
         try:
             date = parsedate_to_datetime(header)
             seconds = date.replace(tzinfo=date.tzinfo or UTC).timestamp() - time.time()
-        except (ValueError, OverflowError):
+        except ValueError, OverflowError:
             return None
     return max(0.0, seconds) if math.isfinite(seconds) else None
