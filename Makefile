@@ -1,5 +1,9 @@
-PYTHON ?= python3
+# onnxruntime and Ray have no build for a later Python than the one in .python-version.
+PYTHON ?= python$(shell cat .python-version)
 BIN := .venv/bin
+INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
+# The tests start many processes, which share the bytecode of the few installed modules that they import.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test install
 
@@ -15,11 +19,14 @@ test: .venv/.dev
 
 install: .venv/.installed
 
-.venv/.installed: pyproject.toml constraints.txt
-	$(PYTHON) -m venv .venv
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable .
+.venv/pyvenv.cfg: .python-version
+	@$(PYTHON) --version || { echo "Install Python $$(cat $<), or name it: make $(MAKECMDGOALS) PYTHON=PATH" >&2; exit 1; }
+	$(PYTHON) -m venv --clear .venv
+
+.venv/.installed: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) --editable .
 	touch $@
 
-.venv/.dev: .venv/.installed
-	$(BIN)/pip install --quiet --constraint constraints.txt --editable '.[dev,llm,ray]'
-	touch $@
+.venv/.dev: .venv/pyvenv.cfg pyproject.toml constraints.txt
+	$(INSTALL) --no-compile --editable '.[dev,llm,ray]'
+	touch $@ .venv/.installed
