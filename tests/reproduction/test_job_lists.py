@@ -45,8 +45,8 @@ def test_the_paper_profile_has_disibs_protocol_and_the_cpu_profile_says_what_sta
 
 
 def test_tables_share_a_model_and_seeds_do_not():
-    main = cells("disib-main", seeds=[0, 1])["AG News", "Undefended", "PWWS"].by_seed
-    victim = cells("textshield-defence")["BERT, AG News", "SEM", "PWWS"].by_seed[0].protocol.job.source.system
+    main = cells("disib-main", "cpu", [0, 1])["AG News", "Undefended", "PWWS"].by_seed
+    victim = cells("textshield-defence", "cpu")["BERT, AG News", "SEM", "PWWS"].by_seed[0].protocol.job.source.system
     assert victim.key == main[0].protocol.job.system.key != main[1].protocol.job.system.key
 
 
@@ -58,6 +58,16 @@ def test_a_detector_never_learns_from_the_attack_that_tests_it_but_for_bert_atta
     assert taught(left_out.protocol) == ["pwws", "iga", "textfooler"]
     assert taught(left_out.audit) == ["pwws", "ga", "iga", "textfooler"]
     assert "bert-attack" in taught(cells("textshield-bert-attack")["", "TextShield", "IMDB"].by_seed[0].protocol)
+
+
+def test_names_match_rules_in_any_case_and_a_replay_attacks_the_model_that_is_guarded(tmp_path):
+    (tmp_path / "a.toml").write_text(TABLE % 'protocol = "DisIB", method = "DisIB"')
+    assert cells(tmp_path / "a.toml")["", "A", "B"].case.set["inference"] == "sample"
+    (tmp_path / "a.toml").write_text(
+        TABLE % 'guard = "clean", set = { epochs = 1 }, attack = "pwws", measure = "replayed"'
+    )
+    replay = cells(tmp_path / "a.toml")["", "A", "B"].jobs()[0]
+    assert replay.source.system.key == replay.system.model.key
 
 
 def test_a_later_rule_overrides_an_earlier_one_and_the_table_overrides_both(tmp_path):
@@ -83,6 +93,9 @@ def test_a_later_rule_overrides_an_earlier_one_and_the_table_overrides_both(tmp_
         ('guard = "wdr", detector_attacks = ["pwws"]', "need spare_rows"),
         ('guard = "fgws", even_odds = true', "not for fgws"),
         ('x = 1 }, { label = "A"', "two rows"),
+        ('limits = "strict"', 'Add attack = "auto"'),
+        ('attack = "auto", options = { effort = "great" }', "'options.effort'"),
+        ('protocol = "dsib"', "no rule has the protocol 'dsib'"),
         ("=", "Cannot read the job list"),
     ],
 )

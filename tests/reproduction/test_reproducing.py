@@ -62,6 +62,9 @@ def test_a_detector_learns_and_is_calibrated_on_rows_that_the_model_never_saw(re
     assert [each.adversarial_text for each in replay.records if each.source_outcome == "fooled"] == [
         each.adversarial_text for each in source.records if each.outcome == "fooled"
     ]
+    answers = guard.predict([each.adversarial_text or each.text for each in source.records])
+    right = sum(answer.label == each.label for answer, each in zip(answers, source.records, strict=True))
+    assert tables["replayed"].cell("WDR", "Accuracy").protocol.figure.value == right / 20
     assert f1.interval[0] < f1.value == pytest.approx(replay.summary.detection.f1, abs=1e-4)
 
 
@@ -93,6 +96,9 @@ def test_an_interrupted_run_keeps_its_results_and_goes_on(job_list, data, tmp_pa
         patch.setattr("textward.reproduction.workshop.draw_sample", interrupt)
         tw.reproduce(job_list, **options)
     table = tw.reproduce(job_list, **options, seeds="0,1").tables[0]
+    shutil.rmtree(made(tmp_path, "epochs=6"))
+    tw.reproduce(job_list, data=data, out=tmp_path, only={"measure": "seconds"})
+    assert [title.partition("epochs=6")[2] for title in (done.pop(), done.pop())] == [": deepwordbug timed", ""]
     assert [title.partition("epochs=6")[2] for title in done] == ["", ": clean", ": clean", " seed 1", " seed 1: clean"]
     assert len(table.cell("Plain", "Clean", "Films").protocol.by_seed) == 2
     assert table.cell("Plain", "Typos", "Films").protocol.status == "not run"
@@ -101,7 +107,9 @@ def test_an_interrupted_run_keeps_its_results_and_goes_on(job_list, data, tmp_pa
 def test_a_failed_training_fails_its_cells_and_is_tried_again(job_list, data, tmp_path, done):
     (tmp_path / "a.toml").write_text(job_list.read_text().replace("epochs = 6", "epochs = 1, learning_rate = 1e-12"))
     for _ in range(2):
-        found = tw.reproduce(tmp_path / "a.toml", data=data, out=tmp_path / "out", only=CLEAN)
+        with pytest.raises(tw.InputError, match="Every job failed"):
+            tw.reproduce(tmp_path / "a.toml", data=data, out=tmp_path / "out", only=CLEAN)
+    found = tw.reproduce(tmp_path / "a.toml", out=tmp_path / "out", no_run=True)
     entry = found.tables[0].cell("Plain", "Clean", "Films").protocol
     assert (entry.status, entry.figure) == ("failed", None) and "Training failed" in entry.failure
     assert len(done) == 2 and done[0] == done[1]
@@ -113,8 +121,8 @@ def test_results_are_never_mixed_with_those_of_other_data_or_put_among_other_fil
     shutil.copytree(data, tmp_path / "data")
     test = tmp_path / "data/films/test.jsonl"
     test.write_text(test.read_text().replace("film", "movie", 1))
-    with pytest.raises(tw.InputError, match="other rows of 'films'"):
-        tw.reproduce(job_list, data=tmp_path / "data", out=reproduced[0])
+    with pytest.raises(tw.InputError, match="from before films changed"):
+        tw.reproduce(job_list, data=tmp_path / "data", out=reproduced[0], seeds=7, only=CLEAN)
     with pytest.raises(tw.InputError, match="holds 'data'"):
         tw.reproduce(job_list, data=data, out=tmp_path)
 

@@ -20,7 +20,7 @@ ROWS = jobs.Rows(name="mr", folder="mr")
 
 def result(value=None, interval=None, **more):
     figures = {} if value is None else {"attacked": Figure(value=value, n=200, interval=interval)}
-    return Result(job="", inputs="", figures=figures, **more)
+    return Result(job="", figures=figures, **more)
 
 
 def main_cell(results, block="MR", seeds=(0,), profile="paper"):

@@ -32,13 +32,15 @@ def row_lines(row: Sequence[Cell]) -> list[list[str]]:
         if not cell.was_run:
             found.append([*lines, "not run"])
             continue
+        mark = "≈" * bool(cell.stand_ins)
         if cell.protocol:
-            mark = "≈" if cell.stand_ins and cell.protocol.figure else ""
-            lines.append(f"{'ours ' * bool(lines or cell.audit)}{mark}{entry_text(cell.protocol, cell.measure)}")
+            text = mark * bool(cell.protocol.figure) + entry_text(cell.protocol, cell.measure)
+            lines.append("ours " * bool(lines or cell.audit) + text)
         if cell.audit:
             is_same = cell.protocol and cell.audit.figure and cell.audit.figure == cell.protocol.figure
             is_repeat = cell.audit.source and cell.audit.source == audited
-            text = "the same" if is_same else "as to the left" if is_repeat else entry_text(cell.audit, cell.measure)
+            spelt = mark * bool(cell.audit.figure) + entry_text(cell.audit, cell.measure)
+            text = "the same" if is_same else "as to the left" if is_repeat else spelt
             lines.append(f"{'audit ' * bool(lines)}{text}")
             audited = cell.audit.source
         found.append(lines)
@@ -54,4 +56,10 @@ def notes(table: FilledTable) -> list[str]:
         for entry in cell.entries
         if entry.failure
     }
-    return [*filter(None, [table.note]), *(["≈ " + " ".join(stand_ins)] if stand_ins else []), *failures]
+    warnings = sorted({code for cell in cells for entry in cell.entries for code in entry.warnings})
+    remarks = [
+        table.note,
+        stand_ins and "≈ " + " ".join(stand_ins),
+        warnings and f"Runs warned of {', '.join(warnings)}.",
+    ]
+    return [*(remark for remark in remarks if remark), *failures]

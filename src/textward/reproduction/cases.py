@@ -11,6 +11,13 @@ Measure = Literal[
 Count = PositiveInt | Literal["all"]
 
 
+class AttackOptions(BaseModel, extra="forbid", frozen=True):
+    effort: Literal["quick", "normal", "thorough"] | None = None
+    max_changed: float | None = Field(None, gt=0, le=1)
+    max_queries: PositiveInt | None = None
+    synonyms: str | None = None
+
+
 class Case(BaseModel):
     model_config = ConfigDict(extra="forbid", frozen=True, protected_namespaces=())
 
@@ -50,7 +57,7 @@ class Case(BaseModel):
     leave_out: bool = True
 
     limits: Literal["standard", "strict", "stock", "textdefender"] = "stock"
-    options: dict[Literal["effort", "max_changed", "max_queries", "synonyms"], Any] = {}
+    options: AttackOptions = AttackOptions()
     examples: Count = 200
     audit_examples: Count = 200
     clean_examples: Count = "all"

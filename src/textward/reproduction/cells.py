@@ -74,14 +74,14 @@ def _cell(planned: PlannedCell, results: Mapping[str, Result]) -> Cell:
         published=published,
         protocol=_entry([each.protocol for each in by_seed], results),
         audit=_entry([each.audit for each in by_seed], results),
-        stand_ins=list(dict.fromkeys(stand_ins)) if case.protocol else [],
+        stand_ins=list(dict.fromkeys(stand_ins)),
     )
 
 
 def _data_stand_ins(case: Case, result: Result) -> Iterable[str]:
     if case.folder_stand_in and not result.from_hub:
         yield case.folder_stand_in
-    if result.available_rows and case.standard_rows:
+    if case.protocol and result.available_rows and case.standard_rows:
         used = min(result.available_rows - case.spare_rows, case.train_rows or case.standard_rows)
         if used < 0.75 * case.standard_rows:
             yield f"Models of {case.data} have {used:,} of its {case.standard_rows:,} training rows."

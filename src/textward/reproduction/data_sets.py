@@ -27,9 +27,8 @@ class Parts(NamedTuple):
     available: int
     """Rows of the training split, before any cut."""
     from_hub: bool
-
-    def fingerprint(self) -> str:
-        return _hashed([part.identity() for part in (self.train, self.evidence, self.calibration, self.test)])
+    fingerprint: str
+    """Of both splits, before any cut."""
 
 
 class Prompts(NamedTuple):
@@ -38,8 +37,9 @@ class Prompts(NamedTuple):
     taught: dict[str, list[Prompt]]
     unseen: dict[str, list[Prompt]]
 
+    @property
     def fingerprint(self) -> str:
-        return _hashed([[prompt.text for own in side.values() for prompt in own] for side in self])
+        return hashed([[prompt.text for own in side.values() for prompt in own] for side in self])
 
 
 class DataSets:
@@ -68,7 +68,7 @@ class DataSets:
         return (self.folder or Path()) / name
 
     def _cut(self, rows: Rows) -> Parts:
-        from_hub = self.folder is None and bool(rows.hub)
+        from_hub = self.folder is None and rows.hub.keys() == {"train", "test"}
         train, test = (
             read(rows.hub[split], **rows.hub_columns) if from_hub else read(self._file(rows, f"{split}.*"))
             for split in ("train", "test")
@@ -81,7 +81,9 @@ class DataSets:
         held = min(_MOST_CALIBRATION_ROWS, int(_CALIBRATION_SHARE * len(spare)))
         cut = rest[: rows.train_rows], spare[held:], spare[:held], _short(test, rows.most_words)
         first, evidence, calibration, last = (Dataset(part, rows.name) for part in cut)
-        return Parts(first, evidence, calibration, last, len(train), from_hub)
+        return Parts(
+            first, evidence, calibration, last, len(train), from_hub, hashed([train.identity(), test.identity()])
+        )
 
     def _file(self, rows: Rows, pattern: str) -> Path:
         if self.folder is None:
@@ -100,5 +102,5 @@ def _short(rows: Sequence[Example], most_words: int | None) -> list[Example]:
     return [row for row in rows if not most_words or len(row.text.split()) <= most_words]
 
 
-def _hashed(value: object) -> str:
+def hashed(value: object) -> str:
     return hashlib.sha256(json.dumps(value).encode()).hexdigest()

@@ -52,7 +52,7 @@ def _tokens(job: jobs.Job, data_sets: DataSets) -> float:
     answer = _PASSES_FOR_AN_ANSWER.get(getattr(system, "method", ""), 1)
     if isinstance(job, jobs.Training):
         effort = _TRAINING_OVER_PLAIN.get(job.method, _OTHER_TRAINING_OVER_PLAIN) * _PASSES_FOR_A_TRAINED_TEXT
-        return float(length * len(parts.train) * job.set.get("epochs", _USUAL_EPOCHS) * effort)
+        return float(length * len(parts.train) * int(job.set.get("epochs", _USUAL_EPOCHS)) * effort)
     if isinstance(job, jobs.Auditing | jobs.Evidence):
         queries = _QUERIES_FOR_A_WORD.get(job.attack, _OTHER_QUERIES_FOR_A_WORD) * length / _TOKENS_FOR_A_WORD
         rows = parts.evidence if isinstance(job, jobs.Evidence) else parts.test

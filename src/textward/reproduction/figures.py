@@ -23,10 +23,16 @@ def share_of(outcomes: Sequence[bool]) -> Figure:
 
 
 def run_figures(run: Run) -> dict[str, Figure]:
-    """One that is undefined, such as the success rate where nothing was right, is left out."""
+    """One that is undefined, such as the success rate where nothing was right, is left out.
+
+    As in TextShield's paper, "replayed" is accuracy on the texts that the attack left, whatever the originals got.
+    """
     summary, found = run.summary, {}
     if summary.accuracy_under_attack is not None:
         found["attacked"] = figure(summary.accuracy_under_attack, summary.examples, summary.interval)
+    found["replayed"] = share_of(
+        [(each.adversarial_prediction or each.prediction) == each.label for each in run.records]
+    )
     if summary.detection and summary.detection.f1 is not None:
         found |= _detection_figures(summary.detection)
     weighted = zip(run.records, record_weights(run.records, run.population), strict=True)

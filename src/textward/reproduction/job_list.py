@@ -5,7 +5,7 @@ import tomllib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from importlib.resources import files
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
@@ -19,6 +19,7 @@ Given = dict[str, Any]
 
 _BUNDLED = ("rules", "disib", "textshield", "ward")
 _PAPERS = ("disib", "textshield")
+_NAMES = {"protocol", "method", "guard", "attack", "measure"}
 
 
 class _Part(BaseModel):
@@ -32,12 +33,10 @@ class _Part(BaseModel):
 
 
 class _Rule(_Part):
-    when: dict[str, str | list[str]] = {}
+    when: dict[Literal["profile", "protocol", "data", "model", "method", "guard", "attack", "measure"], Any] = {}
 
     def applies_to(self, given: Given) -> bool:
-        return all(
-            given.get(key) in ([any_of] if isinstance(any_of, str) else any_of) for key, any_of in self.when.items()
-        )
+        return all(_name(given.get(key)) in map(_name, _as_list(any_of)) for key, any_of in self.when.items())
 
 
 class Line(_Part):
@@ -118,6 +117,12 @@ class JobList:
 
     def case(self, given: Given) -> Case:
         """A later rule overrides an earlier one, and the table overrides them all."""
+        given = given | {key: _name(given[key]) for key in given.keys() & _NAMES}
+        protocols = {name for rule in self.rules for name in _as_list(rule.when.get("protocol", []))}
+        if "protocol" in given and given["protocol"] not in protocols:
+            raise InputError(
+                f"no rule has the protocol {quoted(given['protocol'])}. There are {listed(sorted(protocols))}."
+            )
         matched = {"method": "plain", "measure": "attacked", "profile": self.profile} | given
         try:
             return Case(**_merged(*(rule.given for rule in self.rules if rule.applies_to(matched)), given))
@@ -146,6 +151,11 @@ def _problem(error: ValidationError) -> str:
     first = error.errors()[0]
     cause = "there is no such key" if first["type"] == "extra_forbidden" else first["msg"]
     return f"{quoted('.'.join(map(str, first['loc'])))}: {cause}."
+
+
+def _name(given: object) -> str:
+    """Names are read in any case, but module:object is code."""
+    return str(given) if ":" in str(given) else str(given).strip().lower()
 
 
 def _as_list(value: Any) -> list[Any]:

@@ -45,6 +45,14 @@ class Job(BaseModel):
         return self.needs[0].data
 
     @property
+    def is_chat(self) -> bool:
+        return isinstance(self, ChatTraining | ChatEvaluation)
+
+    @property
+    def is_timed(self) -> bool:
+        return isinstance(self, Auditing) and self.alone
+
+    @property
     def title(self) -> str:
         raise NotImplementedError
 
@@ -166,4 +174,4 @@ class ChatEvaluation(Job):
 
 
 def _assigned(settings: dict[str, Any]) -> list[str]:
-    return [f"{key}={value}" for key, value in settings.items()]
+    return [f"{key}={value}" for key, value in sorted(settings.items())]

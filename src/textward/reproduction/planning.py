@@ -14,8 +14,6 @@ from textward.reproduction.job_list import Given, JobList
 UNTOUCHED = "none"
 JAILBREAKS = ("gcg", "pair")
 
-_DEFENCE = ("method", "set", "guard", "guard_set")
-
 
 class Source(NamedTuple):
     job: jobs.Job
@@ -48,6 +46,10 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
     if case.attack is None:
         if measure in ("replayed", "survivors"):
             raise InputError(f"The measure {measure} needs an attack.")
+        if unused := given.keys() & {"limits", "options"}:
+            raise InputError(
+                f'{unused.pop()} does not change the default audit. Add attack = "auto" for one that it does.'
+            )
         return Sources(audit=Source(default, measure))
     if measure == "survivors":
         return Sources(Source(_attack(case, system, after=default), "success"))
@@ -56,11 +58,11 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
     if measure not in ("replayed", "f1"):
         return Sources(Source(_attack(case, system), measure), Source(default, measure))
 
-    victim = _training(job_list.case({key: value for key, value in given.items() if key not in _DEFENCE}), seed)
+    undefended = {key: value for key, value in given.items() if key not in ("method", "set")}
+    victim = _training(case if case.method == "plain" else job_list.case(undefended), seed)
     made, defended = _attack(case, victim), _system(case, seed, case.attack if case.leave_out else None)
     replay = made if defended.key == victim.key else jobs.Replaying(system=defended, source=made)
-    figure = "f1" if measure == "f1" else "attacked"
-    return Sources(Source(replay, figure), Source(default, figure))
+    return Sources(Source(replay, measure), Source(default, "f1" if measure == "f1" else "attacked"))
 
 
 def _rows(case: Case) -> jobs.Rows:
@@ -98,7 +100,8 @@ def _system(case: Case, seed: int, unseen_attack: str | None = None) -> jobs.Sys
 
 def _attack(case: Case, system: jobs.System, after: jobs.Auditing | None = None, alone: bool = False) -> jobs.Auditing:
     AttackChoice(case.attack)
-    chosen = case.model_dump(include={"attack", "limits", "options", "examples"})
+    chosen = case.model_dump(include={"attack", "limits", "examples"})
+    chosen["options"] = case.options.model_dump(exclude_none=True)
     return jobs.Auditing(system=system, after=after, alone=alone, **chosen)
 
 

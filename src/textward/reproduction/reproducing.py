@@ -69,15 +69,21 @@ def reproduce(
         return _written(folder, tabled(read_results(folder)))
     workshop = Workshop(folder, None if data is None else folder_path(data), device)
     wanted = [job for cell in chosen for job in cell.jobs()]
-    results = _current(read_results(folder), wanted, workshop)
+    results = read_results(folder)
+    workshop.inputs.refuse_changed(wanted, results, folder)
     todo = pending(wanted, results, workshop)
-    seconds = estimated_seconds(todo, workshop.data_sets, device, workers or 1) if todo else 0.0
-    _log.info(f"{counted(len(todo), 'job')} to do" + (f", in very roughly {duration(seconds)}." if todo else "."))
+    measured = "auto" if ray else device  # this machine may lack the cluster's GPU
+    seconds = estimated_seconds(todo, workshop.data_sets, measured, workers or 1) if todo else 0.0
+    _log.info(f"{counted(len(todo), 'job')} to do" + f", in very roughly {duration(seconds)} here" * bool(todo) + ".")
     if estimate:
         return tabled(results, seconds)
     with held_alone(folder, f"Another process is writing to {quoted(folder, 300)}."):
         run_jobs(todo, workshop, workers, ray)
-        return _written(folder, tabled(read_results(folder), seconds))
+        results = read_results(folder)
+        found = _written(folder, tabled(results, seconds))
+    if all(results[job.key].failure for job in wanted):
+        raise InputError(f"Every job failed. The first: {results[wanted[0].key].failure}")
+    return found
 
 
 def run_jobs(todo: Sequence[Job], workshop: Workshop, workers: int | None, ray: str | None) -> None:
@@ -107,17 +113,6 @@ def _check_destination(folder: Path) -> None:
     foreign = {path.name for path in folder.glob("*")} - {LOCK, f".{RESULTS}.draft"}
     if foreign and RESULTS not in foreign:
         raise InputError(f"The folder {quoted(folder, 300)} holds {listed(sorted(foreign))}. Choose another --out.")
-
-
-def _current(results: dict[str, Result], wanted: Sequence[Job], workshop: Workshop) -> dict[str, Result]:
-    """Refuses a folder whose results rest on other data, as a table would mix them with the new ones."""
-    for job in wanted:
-        if job.key in results and results[job.key].inputs != workshop.inputs(job):
-            raise InputError(
-                f"The results in {quoted(workshop.out, 300)} are for other rows of {quoted(job.data.name)}, or for "
-                "another version of the limits or the synonyms. Choose another --out."
-            )
-    return results
 
 
 def _written(folder: Path, found: Reproduction) -> Reproduction:

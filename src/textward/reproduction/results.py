@@ -14,8 +14,7 @@ _FORMAT = 1
 
 class Result(BaseModel):
     job: str
-    inputs: str
-    """A hash of what the job's description leaves out: the data's content, the limits and the lexicon."""
+    inputs: dict[str, str] = {}
     figures: dict[str, Figure] = {}
     warnings: list[str] = []
     failure: str | None = None

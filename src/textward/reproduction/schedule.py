@@ -3,7 +3,7 @@
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 
-from textward.reproduction.jobs import Auditing, Job
+from textward.reproduction.jobs import Job
 from textward.reproduction.results import Result
 from textward.reproduction.workshop import Workshop
 
@@ -28,16 +28,18 @@ def pending(wanted: Iterable[Job], results: dict[str, Result], workshop: Worksho
 
 def carried_out(todo: Sequence[Job], submit: Submit, workers: int) -> Iterator[tuple[Job, Result]]:
     """Results as they come. A job whose need has failed gets that failure. Timed jobs come last, one at a time."""
-    waiting = sorted(todo, key=_is_timed)
+    waiting = sorted(todo, key=lambda job: job.is_timed)
     unfinished, failed = {job.key for job in todo}, dict[str, Result]()
     running: dict[Future[Result], Job] = {}
     while waiting or running:
         for job in [job for job in waiting if unfinished.isdisjoint(need.key for need in job.needs)]:
-            if len(running) >= (1 if _is_timed(job) else workers):
+            if len(running) >= (1 if job.is_timed else workers):
                 break
             waiting.remove(job)
             cause = next((failed[need.key] for need in job.needs if need.key in failed), None)
-            running[finished(cause.model_copy(update={"job": job.title, "seconds": 0})) if cause else submit(job)] = job
+            running[finished(cause.model_copy(update={"job": job.title, "seconds": 0.0})) if cause else submit(job)] = (
+                job
+            )
         for future in wait(running, return_when=FIRST_COMPLETED).done:
             job, result = running.pop(future), future.result()
             unfinished.remove(job.key)
@@ -50,7 +52,3 @@ def finished(result: Result) -> Future[Result]:
     future = Future[Result]()
     future.set_result(result)
     return future
-
-
-def _is_timed(job: Job) -> bool:
-    return isinstance(job, Auditing) and job.alone

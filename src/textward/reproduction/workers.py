@@ -3,6 +3,7 @@
 import logging
 import multiprocessing
 import os
+import threading
 from collections.abc import Iterator
 from concurrent.futures import BrokenExecutor, ProcessPoolExecutor
 from contextlib import contextmanager
@@ -40,10 +41,10 @@ def _in_processes(place: Place, workers: int) -> Iterator[Submit]:
     from joblib import cpu_count  # heeds a container's quota
 
     others = set(multiprocessing.active_children())
-    threads = max(1, cpu_count(only_physical_cores=True) // workers)
-    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"))
+    cores = cpu_count(only_physical_cores=True)
+    pool = ProcessPoolExecutor(workers, multiprocessing.get_context("spawn"), _end_with_parent)
     try:
-        yield lambda job: pool.submit(_carry_out, place, threads, job)
+        yield lambda job: pool.submit(_carry_out, place, cores if job.is_timed else max(1, cores // workers), job)
     except BrokenExecutor:
         raise InputError(
             "A worker died, perhaps for lack of memory. Repeat the command with fewer --workers."
@@ -67,27 +68,37 @@ def _on_ray(place: Place, address: str, workers: int | None, jobs: int) -> Itera
         shares = share_out(workers, jobs, None if device in (None, "auto") else device != "cpu", started_here)
         task = ray.remote(num_cpus=shares.cpus, num_gpus=shares.gpus)(_carry_out_shared)
         try:
-            yield lambda job: task.remote(place, shares.threads, job).future(), shares.workers
+            yield lambda job: task.remote(Path.cwd(), place, shares.threads, job).future(), shares.workers
         except ray.exceptions.RayError as error:
             cause = getattr(error, "cause", error)
             raise InputError(f"A Ray worker failed. Repeat the command to go on. The cause: {cause}") from None
 
 
-def _carry_out_shared(place: Place, threads: int, job: Job) -> Result:
-    if not place[0].is_dir():
-        raise InputError("--out and --data must be on storage that every machine of the cluster shares.")
+def _end_with_parent() -> None:
+    """A worker that outlived a killed command would keep its memory, and write beside the next one."""
+
+    def wait() -> None:
+        if parent := multiprocessing.parent_process():
+            parent.join()
+            os._exit(1)
+
+    threading.Thread(target=wait, daemon=True).start()
+
+
+def _carry_out_shared(working_folder: Path, place: Place, threads: int, job: Job) -> Result:
+    if not (place[0].is_dir() and working_folder.is_dir()):
+        raise InputError("The working folder, --out and --data must be on storage that the cluster's machines share.")
+    os.chdir(working_folder)
     return _carry_out(place, threads, job)
 
 
 def _carry_out(place: Place, threads: int, job: Job) -> Result:
-    return _workshop(place, threads).carry_out(job)
-
-
-@cache
-def _workshop(place: Place, threads: int) -> Workshop:
     os.environ["RAYON_NUM_THREADS"] = str(threads)  # the tokenizers'
     logging.getLogger("textward").setLevel(logging.ERROR)  # several jobs' remarks could not be told apart
     import torch
 
     torch.set_num_threads(threads)
-    return Workshop(*place)
+    return _workshop(*place).carry_out(job)
+
+
+_workshop = cache(Workshop)

@@ -1,6 +1,5 @@
 """Carrying out one job. What it makes stays in a folder of its own, for the jobs that need it."""
 
-import hashlib
 import json
 import re
 import time
@@ -15,7 +14,6 @@ from textward.api.fitting import hand_over, stock_attack
 from textward.api.hardening import harden
 from textward.api.loading import load
 from textward.api.studying import study
-from textward.attacks.limits import LIMITS_VERSION
 from textward.auditing.folder import REPORT, read_run
 from textward.auditing.records import Run
 from textward.chat.figures import summarise
@@ -27,13 +25,13 @@ from textward.errors import InputError
 from textward.guards.methods import find_guard
 from textward.models.folder import MANIFEST
 from textward.reproduction import jobs
-from textward.reproduction.data_sets import DataSets
+from textward.reproduction.data_sets import DataSets, hashed
 from textward.reproduction.figures import figure, run_figures, share_of
+from textward.reproduction.inputs import Inputs
 from textward.reproduction.planning import JAILBREAKS
 from textward.reproduction.results import Result
 from textward.storage import replace_file, writing_to
 from textward.text.display import printable
-from textward.text.lexicon import load_lexicon
 
 Found = dict[str, Any]
 """Fields of a `Result`."""
@@ -44,21 +42,14 @@ _DONE = ".done"
 class Workshop:
     def __init__(self, out: Path, data: Path | None, device: str | None) -> None:
         self.out, self.data_sets, self.device = out, DataSets(data), device
-        self._inputs: dict[str, str] = {}
-
-    def inputs(self, job: jobs.Job) -> str:
-        if (rows := job.data.model_dump_json()) not in self._inputs:
-            is_chat = isinstance(job, jobs.ChatTraining | jobs.ChatEvaluation)
-            content = (self.data_sets.prompts if is_chat else self.data_sets.parts)(job.data).fingerprint()
-            self._inputs[rows] = f"{content} {LIMITS_VERSION} {load_lexicon(None).fingerprint}"
-        return hashlib.sha256(self._inputs[rows].encode()).hexdigest()[:12]
+        self.inputs = Inputs(self.data_sets)
 
     def folder(self, job: jobs.Job) -> Path:
         name = re.sub(r"[^\w+=.]+", "-", job.title, flags=re.ASCII)[:120]
-        return self.out / "jobs" / f"{name}-{job.key[:8]}{self.inputs(job)[:6]}"
+        return self.out / "jobs" / f"{name}-{hashed([job.key, self.inputs.of(job)])[:12]}"
 
     def has_made(self, job: jobs.Job) -> bool:
-        return (self.folder(job) / _DONE).exists()
+        return (self.folder(job) / _DONE).exists() and self._made(job).exists()
 
     def carry_out(self, job: jobs.Job) -> Result:
         """A failure is a result too, so that one job can't end days of work."""
@@ -74,11 +65,11 @@ class Workshop:
             cause = str(error) if isinstance(error, InputError) else f"{type(error).__name__}: {error}"
             found = {"failure": printable(cause.replace(str(self.out), "OUT"), 400)}
         release_memory()
-        if not isinstance(job, jobs.ChatTraining | jobs.ChatEvaluation):
+        if not job.is_chat:
             parts = self.data_sets.parts(job.data)
             found |= {"available_rows": parts.available, "from_hub": parts.from_hub}
-        seconds = round(time.perf_counter() - began, 1)
-        return Result(job=job.title, inputs=self.inputs(job), device=device_name(self.device), seconds=seconds, **found)
+        found |= {"device": device_name(self.device), "seconds": round(time.perf_counter() - began, 1)}
+        return Result(job=job.title, inputs=self.inputs.of(job), **found)
 
     def _made(self, job: jobs.Job) -> Path:
         return self.folder(job) / ("model" if isinstance(job, jobs.System) else "run")
@@ -114,7 +105,8 @@ class Workshop:
             attacked=attacked, even_odds=job.even_odds,
         )  # fmt: skip
         calibration = in_model_classes(parts.calibration, model.classes) if attacked else None
-        hand_over(fitting.run(model, in_model_classes(parts.train, model.classes), calibration), self._made(job), True)
+        rows = Dataset([*parts.train, *(parts.evidence if attacked else ())], job.data.name)
+        hand_over(fitting.run(model, in_model_classes(rows, model.classes), calibration), self._made(job), True)
         return {}
 
     @_do.register
