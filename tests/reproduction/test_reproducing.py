@@ -49,7 +49,7 @@ def test_one_model_serves_every_table(reproduced):
 
 def test_a_detector_learns_and_is_calibrated_on_rows_that_the_model_never_saw(reproduced):
     out, tables = reproduced
-    model, guard = tw.load(made(out, "epochs=6")), tw.load(made(out, "wdr-from-deepwordbug"))
+    model, guard = tw.load(made(out, "epochs=6")), tw.load(made(out, "wdr-beta=0.4-from-deepwordbug"))
     evidence = tw.load_run(made(out, "texts-from-deepwordbug"))
     assert len(model.seen.trained | model.seen.validated) == 300
     assert (evidence.summary.left_out, sum(evidence.population.class_rows.values())) == (0, 90)
