@@ -1,5 +1,6 @@
 """Choosing the number format that screens an attack's candidates."""
 
+import math
 import time
 from collections.abc import Callable, Iterator, Sequence
 from typing import Any, NamedTuple
@@ -88,11 +89,12 @@ def choose_engine(
             with torch.no_grad():
                 engine = build()
             logits, seconds = _timed(engine, probes, model.config.num_labels)
-            error = _typical_margin(logits - expected)
+            errors = _margins(logits - expected)
             # A GPU's time on so few texts is all overhead.
             quick = candidate == "float32" or model.device.type != "cpu" or seconds < ordinary_seconds
-            if name or (quick and error <= _LARGEST_ERROR * _typical_margin(expected)):
-                return engine, 0.0 if candidate == "float32" else _ERRORS_IN_TOLERANCE * error
+            # By the mean, so that one unlucky probe doesn't halve the speed. It still widens the tolerance.
+            if name or (quick and errors.mean() <= _LARGEST_ERROR * _margins(expected).mean()):
+                return engine, 0.0 if candidate == "float32" else _ERRORS_IN_TOLERANCE * math.sqrt((errors**2).mean())
     return ordinary, 0.0
 
 
@@ -141,9 +143,9 @@ def _timed(engine: Engine, probes: Sequence[Tokens], width: int) -> tuple[Floats
     return engine.outputs(probes, width), time.process_time() - start
 
 
-def _typical_margin(logits: Floats) -> float:
-    """The root mean square of the gap between two classes."""
-    return float(np.sqrt(2 * logits.var(axis=1, ddof=1).mean()))
+def _margins(logits: Floats) -> Floats:
+    """For each row, the root mean square of the gap between two classes."""
+    return np.asarray(np.sqrt(2 * logits.var(axis=1, ddof=1)))
 
 
 def _name(dtype: torch.dtype) -> str:

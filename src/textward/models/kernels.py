@@ -20,6 +20,7 @@ _TYPICAL_ROWS = 1024
 _HEADROOM = 1.2  # texts under attack reach a little beyond the calibration texts
 _GELU_FLOOR = -0.17
 _OUTLIER_SHARE = 96  # one neuron in this many stays in floating point
+_LARGEST_PAIR = 160
 
 
 def floating_product(weight: Tensor, bias: Tensor, dtype: torch.dtype, gelu: bool = False) -> Product:
@@ -60,9 +61,12 @@ class Int8Product:
 
 class _ByteProduct:
     def __init__(self, weight: Tensor, mean_output: Tensor, seen: Tensor) -> None:
-        # Without these instructions, products are added in pairs in 16 bits, which full bytes would overflow.
-        most = 127 if has_int8(weight.device) else 64
-        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / most
+        self._steps = weight.abs().amax(dim=1).clamp(min=1e-12) / 127
+        if not has_int8(weight.device):
+            # There, neighbours' products are added in 16 bits, which hold this pair of weights times inputs up to 203.
+            # Larger inputs are rare, and what they lose is less than coarser weights would.
+            pairs = weight[:, : weight.shape[1] // 2 * 2]
+            self._steps = self._steps.maximum((pairs[:, ::2] + pairs[:, 1::2]).abs().amax(dim=1) / _LARGEST_PAIR)
         rounded = (weight / self._steps[:, None]).round_()
         self._packed = torch.ops.onednn.qlinear_prepack(rounded.to(torch.int8), [_TYPICAL_ROWS, weight.shape[1]])
         self._zeros = torch.zeros(len(weight), dtype=torch.long)

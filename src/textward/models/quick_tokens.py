@@ -1,4 +1,4 @@
-"""Tokenising texts that are nearly alike, for models so small that the tokenizer would take most of the time."""
+"""Tokenising texts that are nearly alike, where the tokenizer would take much of the time."""
 
 from collections.abc import Sequence
 from itertools import chain
@@ -21,12 +21,13 @@ def quick_encoder(encoder: Encoder) -> Encoder:
         and isinstance(tokenizer.backend_tokenizer.normalizer, normalizers.BertNormalizer)
         and isinstance(tokenizer.backend_tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
         and all(len(token.split()) == 1 for token in tokenizer.get_added_vocab())
+        and not any(encoder.encode([("a",)])[0].types or ())
     )
     return _WordByWord(encoder) if by_word else encoder
 
 
 class _WordByWord(Encoder):
-    """Remembers the ids of each word. It gives no token types, which the networks don't read."""
+    """Remembers the ids of each word. It gives a single text no token types, as they are all 0."""
 
     def __init__(self, encoder: Encoder) -> None:
         super().__init__(encoder.tokenizer, encoder.max_length, encoder.code)

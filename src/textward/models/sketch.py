@@ -15,6 +15,7 @@ from torch.nn import functional
 
 from textward.models.kernels import pad_rows
 from textward.models.packed import PackedModel
+from textward.models.quick_tokens import quick_encoder
 from textward.models.scores import Scores
 from textward.models.tokens import Encoder, Tokens, length_batches
 from textward.models.variants import SHORTLIST, Variants
@@ -45,7 +46,7 @@ class Sketcher:
     def __init__(self, model: PackedModel, encoder: Encoder) -> None:
         self._model = model
         self._encoder = encoder
-        self._wide = Encoder(encoder.tokenizer, encoder.max_length + _SPARE_WINDOW, encoder.code)
+        self._wide = quick_encoder(Encoder(encoder.tokenizer, encoder.max_length + _SPARE_WINDOW, encoder.code))
         depth = len(model.layers)
         self._joining = [sum(count for at, count in _JOINING if int(at * depth) == layer) for layer in range(depth)]
         self._first_joins = int(_FIRST_TOKEN_JOINS * depth)

@@ -32,6 +32,7 @@ from textward.models.hub import MULTI_LABEL, load_pretrained, loading, quiet, wi
 from textward.models.last_layer import with_one_label
 from textward.models.masking import MaskedEncoder, Masking
 from textward.models.networks import WordNetwork
+from textward.models.packed import PackedModel
 from textward.models.quick_tokens import quick_encoder
 from textward.models.rule import Rule, Thresholds
 from textward.models.scores import Floats, Scores
@@ -145,7 +146,8 @@ class TransformerClassifier(Classifier):
         if self._votes:
             return super().screen(samples, precision, engine)
         chosen, tolerance = choose_engine(self.model, self.reader, samples, precision, engine)
-        encoder = quick_encoder(self.encoder) if isinstance(self.model, WordNetwork) else self.reader
+        known = isinstance(self.model, WordNetwork) or (isinstance(chosen.forward, PackedModel) and not self.masking)
+        encoder = quick_encoder(self.encoder) if known else self.reader
         score = partial(self._score, chosen, encoder)
         if precision == "auto" and not self.masking and self.noise is None and can_sketch(chosen.forward):
             sketching = SketchingScore(score, Sketcher(chosen.forward, encoder))
