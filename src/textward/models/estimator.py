@@ -1,5 +1,6 @@
 """A fitted scikit-learn classifier, or a pipeline that ends in one."""
 
+import copy
 from collections.abc import Iterable, Sequence
 from typing import Any
 
@@ -7,11 +8,13 @@ import numpy as np
 
 from textward.data.dataset import label_key, label_spelling
 from textward.errors import InputError
-from textward.models.classifier import Classifier
+from textward.models.classifier import Classifier, Screen
 from textward.models.isolation import answer_in_batches
 from textward.models.scores import Floats, Kind, Scores
 from textward.text.display import listed, quoted
 from textward.text.edits import Fields
+
+_SPARSE_BATCHES = 16  # in one, or scikit-learn's checks of each batch take as long as the answers
 
 
 class EstimatorClassifier(Classifier):
@@ -41,6 +44,18 @@ class EstimatorClassifier(Classifier):
     def score(self, inputs: Sequence[Fields]) -> Scores:
         rows, errors = answer_in_batches(self._answer, np.asarray, inputs, len(self.classes) + 1, self._batch_size)
         return Scores.checked(rows[:, 1:], self._kind, errors, decisions=rows[:, 0].astype(np.intp))
+
+    def screen(self, samples: Sequence[Fields], precision: str, engine: str | None = None) -> Screen:
+        """The same scores, with the features counted in a quicker way."""
+        from textward.models.quick_counts import QuickVectorizer, counts_by_word  # scikit-learn is slow to import
+
+        if precision != "auto" or not (self._transforms and counts_by_word(self._transforms[0])):
+            return super().screen(samples, precision, engine)
+        quick = copy.copy(self)
+        quick._transforms = [QuickVectorizer(self._transforms[0]), *self._transforms[1:]]
+        if len(self._transforms) == 1 and type(self._final).__module__.startswith("sklearn.linear_model."):
+            quick._batch_size *= _SPARSE_BATCHES
+        return Screen("direct", quick.score)
 
     def _answer(self, features: Any) -> Floats:
         """For each text, the position of the predicted class and then the scores."""

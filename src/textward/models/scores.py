@@ -82,7 +82,7 @@ class Scores:
             return self.kind == "labels"
         runner_up = np.sort(self.values, axis=1)[:, -2]  # the top one reads 1 long before this reads 0
         rounded = runner_up.round(_DECIMALS)
-        return bool(np.allclose(runner_up, rounded, rtol=0, atol=_FLOAT32_STEP * (rounded > 0)))
+        return bool((abs(runner_up - rounded) <= _FLOAT32_STEP * (rounded > 0)).all())
 
     def __getitem__(self, rows: slice) -> Scores:
         errors = {row - rows.start: error for row, error in self.errors.items() if rows.start <= row < rows.stop}

@@ -16,7 +16,9 @@ _DOMAINS = (
 )
 _TOKEN = regex.compile(
     rf"""
-      (?P<markup> </?[a-z][a-z0-9]{{0,12}}(?:\s[\w-]{{1,30}}=[^<>]{{0,500}})?\s?/?> | &\#?\w{{1,10}}; | \#\d{{1,6}}; )
+    (?=\S) (?:
+      (?-i:[a-zA-Z]++)(?!\S)  # most words, which need none of the tests below
+    | (?P<markup> </?[a-z][a-z0-9]{{0,12}}(?:\s[\w-]{{1,30}}=[^<>]{{0,500}})?\s?/?> | &\#?\w{{1,10}}; | \#\d{{1,6}}; )
     | (?P<address>
           (?:[a-z]{{3,5}}://|www\.)[^\s<>"\p{{Han}}]++
         | [\w.+-]{{1,64}}+@[\w-]++(?:\.[\w-]++)++
@@ -26,6 +28,7 @@ _TOKEN = regex.compile(
     | \p{{Han}}
     | (?:\p{{L}}\.){{2,8}}+(?!\p{{L}})
     | {_LETTERS} (?: (?: ['’ʼ´`\-\u2010\u2011] | &(?:\#0?39|apos); | \p{{Cf}}++ | (?<=\d)[.,:/](?=\d) ) {_LETTERS} )*+
+    )
     """,
     regex.VERBOSE | regex.IGNORECASE | regex.VERSION1,
 )
