@@ -43,7 +43,7 @@ def victim(data: Path, work: Path, name: str) -> Path:
 def pipeline(data: Path, name: str) -> Any:
     """Logistic regression on words and pairs of words."""
     rows = tw.read(data / name / "train.jsonl.gz")
-    steps = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(C=20, max_iter=500)
+    steps = TfidfVectorizer(ngram_range=(1, 2), sublinear_tf=True), LogisticRegression(alpha=1 / 20, max_iter=500)
     return make_pipeline(*steps).fit([row.text for row in rows], [row.label for row in rows])
 
 

@@ -74,7 +74,7 @@ def guess_from_vectors(seen: dict[str, Counter[str]], vectors: SourceVectors) ->
         if word in vectors.rows
     ]
     words, tags, weights = map(list, zip(*rows, strict=True))
-    model = LogisticRegression(C=5, max_iter=300).fit(vectors.of(words), tags, sample_weight=weights)
+    model = LogisticRegression(alpha=1 / 5, max_iter=300).fit(vectors.of(words), tags, sample_weight=weights)
     shares = model.predict_proba(vectors.matrix).tolist()
     names = model.classes_.tolist()
     return {word: dict(zip(names, shares[row], strict=True)) for word, row in vectors.rows.items()}

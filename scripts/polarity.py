@@ -48,5 +48,5 @@ def along_seeds(vectors: SourceVectors) -> np.ndarray:
     """For each row, how far it lies towards the favourable seeds. Unlike VADER, this tells blame from sorrow."""
     favourable, unfavourable = FAVOURABLE.split(), UNFAVOURABLE.split()
     seeds, labels = vectors.of(favourable + unfavourable), [1] * len(favourable) + [0] * len(unfavourable)
-    model = LogisticRegression(C=3, class_weight="balanced").fit(seeds, labels)
+    model = LogisticRegression(alpha=1 / 3, class_weight="balanced").fit(seeds, labels)
     return model.decision_function(vectors.matrix) / np.abs(model.decision_function(seeds)).mean()

@@ -35,7 +35,7 @@ def victim(request, tiny_classifier):
         logits = lambda texts: screen.score([(text,) for text in texts]).values  # noqa: E731
     else:
         data = [(row.text, row.label) for row in tw.read(REVIEWS)]
-        model, rows = make_pipeline(TfidfVectorizer(), LogisticRegression(C=30)), data[:50]
+        model, rows = make_pipeline(TfidfVectorizer(), LogisticRegression(alpha=1 / 30)), data[:50]
         model.fit(*zip(*data[50:], strict=True))
         logits = lambda texts: np.outer(model.decision_function(texts), [-0.5, 0.5])  # noqa: E731
     runs = {cap: tw.audit(model, rows, max_changed=cap, effort="quick") for cap in (0.2, 0.01)}
