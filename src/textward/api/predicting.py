@@ -20,6 +20,7 @@ def predict(
     """One answer for each text, or each (text, pair). The options are those of `load`.
 
     A multi-label model with no `label` named gives every label's score, and in `.labels` those that pass.
+    A warning is logged if the end of some text lies beyond the model's window.
     """
     check_precision(precision)
     loaded = load_any(model, None, **options)
