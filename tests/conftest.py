@@ -1,3 +1,4 @@
+import signal
 import uuid
 
 import pytest
@@ -8,6 +9,7 @@ import textward as tw
 
 settings.register_profile("seeded", derandomize=True, deadline=None, max_examples=60, database=None)
 settings.load_profile("seeded")
+signal.signal(signal.SIGINT, signal.default_int_handler)  # a shell's background job starts out ignoring it
 
 
 @pytest.fixture(autouse=True)

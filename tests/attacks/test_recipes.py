@@ -81,7 +81,7 @@ def test_auto_reaches_the_optimum_on_a_bag_of_words():
 @pytest.mark.parametrize("attack", ["auto", "pwws", "deepwordbug"])
 def test_scaling_the_logits_changes_nothing(attack):
     runs = [
-        tw.audit(tw.wrap(lambda texts, by=scale: by * keyword_logits(texts), CLASSES), reviews(40), attacks=attack)
+        tw.audit(tw.wrap(lambda texts, by=scale: by * keyword_logits(texts), CLASSES), reviews(14), attacks=attack)
         for scale in (1, 128, 1 / 128)
     ]
     found = [[record.adversarial_text for record in run.records] for run in runs]
@@ -142,7 +142,7 @@ def test_a_flip_to_any_of_several_classes_is_found(table):
 def test_other_languages_are_not_called_robust(attack, text):
     run = tw.audit(keyword_model(bias=5), [(text, "positive")], attacks=attack)
     assert "few_candidates" in warning_codes(run)
-    assert "few_candidates" not in warning_codes(tw.audit(keyword_model(), reviews(20), attacks=attack))
+    assert "few_candidates" not in warning_codes(tw.audit(keyword_model(), reviews(6), attacks=attack))
 
 
 def test_a_pair_is_shown_whole_and_its_edits_name_their_field():

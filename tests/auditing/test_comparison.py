@@ -37,7 +37,7 @@ def test_models_may_name_their_classes_differently():
     ],
 )
 def test_runs_that_are_not_comparable_are_refused(change, cause):
-    options = {"model": keyword_model(), "data": reviews(100), "examples": 20}
+    options = {"model": keyword_model(), "data": reviews(100), "examples": 20, "max_queries": 30}
     with pytest.raises(tw.InputError, match=f"not comparable.*{cause}"):
         tw.compare(tw.audit(**options), tw.audit(**options | change))
 
@@ -45,7 +45,7 @@ def test_runs_that_are_not_comparable_are_refused(change, cause):
 def test_rows_that_one_model_trained_on_are_set_aside_for_both():
     rows, trained = reviews(40), keyword_model(WEIGHTS | {"film": 0.1})
     trained.seen = SeenRows(frozenset(row_hash((text,)) for text, _ in rows[:10]))
-    comparison = tw.compare(tw.audit(keyword_model(), rows), tw.audit(trained, rows))
+    comparison = tw.compare(*(tw.audit(model, rows, max_queries=30) for model in (keyword_model(), trained)))
     assert (comparison.examples, comparison.unpaired, comparison.runs[0].figures.examples) == (30, 10, 30)
 
 

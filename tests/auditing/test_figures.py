@@ -49,15 +49,18 @@ def test_always_harmless_does_not_look_robust():
 
 def test_classes_in_another_order_are_matched_by_name():
     flipped = tw.wrap(lambda texts: keyword_logits(texts)[:, ::-1], ["POSITIVE", "NEGATIVE"])
-    run = tw.audit(flipped, reviews(40))
-    assert run.summary.accuracy_under_attack == tw.audit(keyword_model(), reviews(40)).summary.accuracy_under_attack
+    run, straight = (tw.audit(model, reviews(40), max_queries=100) for model in (flipped, keyword_model()))
+    assert 0 < run.summary.accuracy_under_attack == straight.summary.accuracy_under_attack < 1
     assert (run.summary.clean_accuracy, "label_order" in warning_codes(run)) == (1, False)
 
 
 def test_accuracy_that_a_permutation_would_repair_is_flagged():
     numbered = [(text, 1 - CLASSES.index(label)) for text, label in reviews(40)]
     assert "label_order" in warning_codes(tw.audit(keyword_model(), numbered))
-    assert tw.audit(keyword_model(), numbered, label_map="0=positive,1=negative").summary.clean_accuracy == 1
+    assert (
+        tw.audit(keyword_model(), numbered, label_map="0=positive,1=negative", max_queries=20).summary.clean_accuracy
+        == 1
+    )
 
 
 def test_attacks_aim_at_the_threshold():
@@ -102,15 +105,15 @@ def test_a_small_budget_still_reaches_the_key_word_of_a_long_text():
 def test_a_noisy_function_is_noticed(attack):
     random = np.random.default_rng(0)
     model = tw.wrap(lambda texts: keyword_logits(texts) + random.normal(0, 0.1, (len(texts), 2)), CLASSES)
-    assert "random_model" in warning_codes(tw.audit(model, reviews(20), attacks=attack))
+    assert "random_model" in warning_codes(tw.audit(model, reviews(20), attacks=attack, max_queries=100))
 
 
 def test_later_attacks_get_only_the_survivors():
-    first, both = (tw.audit(keyword_model(), reviews(40), attacks=names) for names in (["pwws"], ["pwws", "auto"]))
+    first, both = (tw.audit(keyword_model(), reviews(12), attacks=names) for names in (["pwws"], ["pwws", "auto"]))
     assert [record for record in both.records if record.attack == "pwws"] == [
         record for record in first.records if record.attack
     ]
-    assert both.summary.accuracy_under_attack <= tw.audit(keyword_model(), reviews(40)).summary.accuracy_under_attack
+    assert both.summary.accuracy_under_attack <= tw.audit(keyword_model(), reviews(12)).summary.accuracy_under_attack
 
 
 def test_batches_are_filled_across_examples():

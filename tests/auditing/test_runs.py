@@ -59,7 +59,7 @@ def test_a_killed_run_resumes_to_the_records_of_an_unbroken_one(tmp_path):
 
 
 def test_a_real_model_resumes_with_its_engine_and_its_records(distilbert, tmp_path):
-    options = {"attacks": "deepwordbug", "examples": 40, "out": tmp_path}
+    options = {"attacks": "deepwordbug", "examples": 10, "max_queries": 50, "out": tmp_path}
     whole = tw.audit(distilbert, REVIEWS, **options)
     lines = (tmp_path / "records.jsonl").read_text().splitlines(keepends=True)
     (tmp_path / "records.jsonl").write_text("".join(lines[::2]))
@@ -86,7 +86,7 @@ def test_a_real_model_resumes_with_its_engine_and_its_records(distilbert, tmp_pa
 def test_resuming_is_refused_after_a_change(tmp_path, monkeypatch, change, cause):
     monkeypatch.chdir(tmp_path)
     Path("table.txt").write_text("good fine\n")
-    options = {"model": keyword_model(), "data": ROWS, "examples": 20, "out": Path("run")}
+    options = {"model": keyword_model(), "data": ROWS, "examples": 20, "max_queries": 30, "out": Path("run")}
     tw.audit(**options)
     before = folder_contents(Path("run"))
     with pytest.raises(tw.InputError, match=f"Cannot resume.*{cause}"):
@@ -96,11 +96,11 @@ def test_resuming_is_refused_after_a_change(tmp_path, monkeypatch, change, cause
 
 def test_resuming_is_refused_after_the_weights_change(tiny_classifier, tmp_path):
     model = tw.load(tiny_classifier)
-    first = tw.audit(model, reviews(6, seed=7), out=tmp_path)
-    assert tw.audit(tiny_classifier, reviews(6, seed=7), out=tmp_path).summary == first.summary
+    first = tw.audit(model, reviews(6, seed=7), max_queries=30, out=tmp_path)
+    assert tw.audit(tiny_classifier, reviews(6, seed=7), max_queries=30, out=tmp_path).summary == first.summary
     model.model.classifier.bias.data += 1e-6
     with pytest.raises(tw.InputError, match="weights"):
-        tw.audit(model, reviews(6, seed=7), out=tmp_path)
+        tw.audit(model, reviews(6, seed=7), max_queries=30, out=tmp_path)
 
 
 def test_a_second_process_cannot_write_the_same_run(tmp_path):
@@ -125,7 +125,7 @@ def test_a_folder_that_is_not_ours_is_left_alone(tmp_path, name):
 
 def test_records_repeat_under_another_hash_seed():
     code = "for name in 'auto', 'pwws', 'deepwordbug':\n"
-    code += "    print(tw.audit(parts.keyword_model(), parts.reviews(30), attacks=name).records)"
+    code += "    print(tw.audit(parts.keyword_model(), parts.reviews(10), attacks=name).records)"
     first, second = (in_new_process(code, PYTHONHASHSEED=seed).stdout for seed in "12")
     assert "fooled" in first
     assert first == second

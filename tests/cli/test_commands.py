@@ -2,12 +2,15 @@ import csv
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import pytest
 from parts import reviews
+from typer.testing import CliRunner
 
 import textward as tw
+from textward.cli.main import app
 
 OWN_MODULE = """
 import textward
@@ -36,13 +39,20 @@ def textward(*arguments):
     return subprocess.run([command, *arguments], capture_output=True, text=True, encoding="utf-8")
 
 
+def in_this_process(*arguments):
+    """Saves the seconds that a new one takes to import torch."""
+    return CliRunner().invoke(app, arguments, catch_exceptions=False).stdout
+
+
 def printed(*arguments):
     result = textward(*arguments, "--json")
     assert result.returncode == 0, result.stderr
     return json.loads(result.stdout)
 
 
-@pytest.mark.parametrize("arguments", [["--help"], ["list", "methods"], ["audit", "own:model", "reviews.csv"]])
+@pytest.mark.parametrize(
+    "arguments", [["--help"], ["list", "methods"], ["audit", "own:model", "reviews.csv", "--examples", "2"]]
+)
 def test_torch_is_imported_only_for_a_model_that_needs_it(arguments):
     result = subprocess.run(
         [sys.executable, "-X", "importtime", "-m", "textward", *arguments], capture_output=True, text=True
@@ -54,14 +64,17 @@ def test_torch_is_imported_only_for_a_model_that_needs_it(arguments):
 
 
 def test_audit_harden_audit_compare(tiny_classifier):
-    before = printed("audit", tiny_classifier, "reviews.csv", "--examples", "all", "--out", "before")
+    brief = ["--examples", "all", "--max-queries", "100"]
+    before = printed("audit", tiny_classifier, "reviews.csv", *brief, "--out", "before")
     Path("train.jsonl").write_text(
         "\n".join(json.dumps({"text": text, "label": label}) for text, label in reviews(60, 6))
     )
-    hardening = textward("harden", tiny_classifier, "train.jsonl", "--out", "safe", "--epochs", "1", "--set", "tie=0")
-    after = printed("audit", "safe", "reviews.csv", "--examples", "all", "--out", "after")
+    hardening = in_this_process(
+        "harden", tiny_classifier, "train.jsonl", "--out", "safe", "--epochs", "1", "--set", "tie=0"
+    )
+    after = json.loads(in_this_process("audit", "safe", "reviews.csv", *brief, "--out", "after", "--json"))
     comparison = printed("compare", "before", "after", "--out", "comparison.html")
-    assert "Saved in safe" in hardening.stdout
+    assert "Saved in safe" in hardening
     assert json.loads(Path("safe/textward.json").read_text())["settings"]["tie"] == 0
     assert before == json.loads(Path("before/run.json").read_text())["summary"]
     change = after["accuracy_under_attack"] - before["accuracy_under_attack"]
@@ -69,19 +82,21 @@ def test_audit_harden_audit_compare(tiny_classifier):
     assert "95% interval" in textward("compare", "before", "after").stdout
 
 
-def test_the_demo_never_audits_what_it_trained_on_and_names_its_pages():
-    tw.harden("cnn", reviews(300), method="plain", epochs=1, out="small")
-    result = printed("demo", "--model", "small")
+def test_the_demo_never_audits_what_it_trained_on_and_names_its_pages(tiny_classifier, monkeypatch):
+    monkeypatch.setattr("textward.api.demonstration.audit", partial(tw.audit, max_queries=10))
+    briefly = partial(tw.harden, epochs=1, set={"tie": 0, "keep_failed": True})
+    monkeypatch.setattr("textward.api.demonstration.harden", briefly)
+    result = json.loads(in_this_process("demo", "--model", tiny_classifier, "--json"))
     after = tw.load_run("textward-demo/after")
     assert (result["examples"], result["unpaired"], after.summary.left_out) == (150, 0, 0)
     assert (after.settings.guard, after.summary.evaluation) == ("ward", "adaptive")
     assert "validation_rows" not in {warning.code for warning in after.summary.warnings}
     assert all(Path(page).is_file() for page in result["pages"].values())
-    assert result["pages"]["Report"] in textward("demo", "--model", "small").stdout
+    assert result["pages"]["Report"] in in_this_process("demo", "--model", tiny_classifier)
 
 
 def test_json_is_all_that_standard_output_holds():
-    result = textward("audit", "own:model", "reviews.csv", "--json")
+    result = textward("audit", "own:model", "reviews.csv", "--max-queries", "20", "--json")
     assert json.loads(result.stdout)["examples"] == 40
     assert "chatter" in result.stderr
     assert "survived" in result.stderr

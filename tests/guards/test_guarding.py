@@ -83,7 +83,7 @@ def test_a_guard_takes_any_text(guards, name):
 
 @pytest.mark.parametrize("name", SMALL)
 def test_the_default_audit_attacks_the_whole_guarded_system(guards, name):
-    run = tw.audit(guards[name], OTHERS, examples=6, effort="quick", max_changed=0.4)
+    run = tw.audit(guards[name], OTHERS, examples=6, max_queries=400, max_changed=0.4)
     fooled = [record for record in run.records if record.outcome == "fooled"]
     replayed = guards[name].predict([record.adversarial_text for record in fooled])
     assert run.summary.evaluation == "adaptive"

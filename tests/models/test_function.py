@@ -71,14 +71,18 @@ def test_answers_that_cannot_be_trusted_are_refused(answer, cause):
 @pytest.mark.parametrize("estimator", [LogisticRegression(), LinearSVC()])
 def test_a_pipeline_with_string_classes_is_audited_as_it_is(estimator):
     pipeline = fitted(estimator)
-    fooled = [record for record in tw.audit(pipeline, reviews(30, seed=1)).records if record.outcome == "fooled"]
+    fooled = [
+        record
+        for record in tw.audit(pipeline, reviews(30, seed=1), max_queries=100).records
+        if record.outcome == "fooled"
+    ]
     assert len(fooled) >= 3
     assert all(pipeline.predict([record.adversarial_text])[0] != record.label for record in fooled)
 
 
 def test_a_pipelines_own_threshold_decides():
     pipeline = fitted(FixedThresholdClassifier(LogisticRegression(), threshold=0.75))
-    records = tw.audit(pipeline, reviews(60, seed=1)).records
+    records = tw.audit(pipeline, reviews(60, seed=1), max_queries=100).records
     assert [record.prediction for record in records] == list(pipeline.predict([record.text for record in records]))
     assert any(record.prediction == "negative" and record.scores["positive"] > 0.5 for record in records)
     fooled = [record for record in records if record.outcome == "fooled"]

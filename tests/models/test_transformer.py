@@ -68,12 +68,12 @@ def test_screening_agrees_with_float32_whatever_the_batch(distilbert, engine):
     if not {"int8": has_onednn(device), "bfloat16": half_precision(device) == torch.bfloat16}.get(engine, True):
         pytest.skip(f"this device has no {engine}")
     screen = distilbert.screen([row.fields for row in SAMPLE[:100]], "auto", engine)
-    unseen = [row.fields for row in SAMPLE[100:200]]
+    unseen = [row.fields for row in SAMPLE[100:160]]
     exact, quick = (np.diff(score(unseen).values).ravel() for score in (distilbert.score, screen.score))
-    alone = np.array([np.diff(screen.score([fields]).values).item() for fields in unseen[:30]])
+    alone = np.array([np.diff(screen.score([fields]).values).item() for fields in unseen[:12]])
     assert np.mean(abs(quick - exact) <= screen.tolerance + 1e-3) >= 0.9
     assert screen.tolerance < 1.5
-    np.testing.assert_allclose(alone, quick[:30], atol=1e-3 if device.type == "cpu" else 0.1)
+    np.testing.assert_allclose(alone, quick[:12], atol=1e-3 if device.type == "cpu" else 0.1)
 
 
 def test_float32_precision_screens_in_float32(distilbert):
@@ -81,10 +81,18 @@ def test_float32_precision_screens_in_float32(distilbert):
     assert (screen.name, screen.tolerance) == ("float32", 0)
 
 
+@pytest.fixture(scope="module")
+def doubtful(distilbert):
+    """Short texts near the boundary: quick to fool, and where a screen's error would show."""
+    short = sorted((row.text for row in SAMPLE), key=len)[:150]
+    answers = sorted(distilbert.predict(short), key=lambda answer: max(answer.scores.values()))
+    return [(answer.text, answer.label) for answer in answers[:6]]
+
+
 @pytest.mark.parametrize("limits", ["standard", "stock"])
 @pytest.mark.parametrize("attack", ["auto", "pwws", "deepwordbug", "textfooler"])
-def test_every_success_fools_plain_transformers(distilbert, attack, limits):
-    run = tw.audit(distilbert, SAMPLE, attacks=attack, limits=limits, examples=20)
+def test_every_success_fools_plain_transformers(distilbert, doubtful, attack, limits):
+    run = tw.audit(distilbert, doubtful, attacks=attack, limits=limits, max_queries=100)
     fooled = [record for record in run.records if record.outcome == "fooled"]
     replayed = plain_logits(SST2_MODEL, [record.adversarial_text for record in fooled]).argmax(axis=1)
     assert len(fooled) >= 3

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 import torch
 from learners import assembled, taught
-from parts import CLASSES
+from parts import CLASSES, save_tiny_model
 
 import textward as tw
 from textward.training.defences.ascent import lengths, unit
@@ -109,7 +109,7 @@ def test_infobert_trains_its_critic(tiny_classifier):
     assert not learner.perturbation.critic.judge.weight.equal(before)
 
 
-def test_ascc_mixes_a_word_with_its_synonyms_alone_and_finds_a_worse_mixture_than_chance(tiny_classifier):
+def test_ascc_mixes_a_word_with_its_synonyms_alone_and_finds_a_worse_mixture_than_chance(tiny_classifier, tmp_path):
     data = [("the film was good", CLASSES[1]), ("the plot was dull and bad", CLASSES[0])]
     learner, rows = assembled(tiny_classifier, "ascc", data, entropy_weight=0)
     batch, ascc = rows.batch([0, 1]), learner.perturbation
@@ -126,8 +126,10 @@ def test_ascc_mixes_a_word_with_its_synonyms_alone_and_finds_a_worse_mixture_tha
     assert weights.min() >= 0
     assert not weights[~used].any()
 
+    unsure = save_tiny_model(tmp_path, initializer_range=0.3)  # a sure model's divergence is all rounding
+
     def divergence(rate):
-        learner, _ = assembled(tiny_classifier, "ascc", data, entropy_weight=0, inner_learning_rate=rate)
+        learner, _ = assembled(unsure, "ascc", data, entropy_weight=0, inner_learning_rate=rate)
         return learner.take_step(rows, [0, 1], 0, 0.5)["divergence"]
 
-    assert divergence(1) > divergence(1e-9)
+    assert divergence(1) > 1.5 * divergence(1e-9) > 1e-4

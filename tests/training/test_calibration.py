@@ -122,13 +122,14 @@ def test_without_false_alarms_a_threshold_keeps_its_recall_and_ties_raise_none()
 def test_a_saved_threshold_is_refitted_and_one_given_to_harden_is_kept(tiny_classifier, tmp_path):
     held = noisy_reviews(200, 5)
     others = [text for text, label in held if label == "negative"]
-    bar = float(np.quantile([each.scores["positive"] for each in tw.load(tiny_classifier).predict(others)], 0.9))
+    bar = 0.9  # the 20 mislabelled rows pass it now, and would not once the scores are calibrated to 0.8
     tw.load(tiny_classifier, threshold={"positive": bar}).save(tmp_path / "old")
     options = {"validation": held, "method": "plain", "epochs": 1}
     tw.harden(tmp_path / "old", reviews(100, 4), out=tmp_path / "new", **options)
     old, new = tw.load(tmp_path / "old"), tw.load(tmp_path / "new")
-    assert [sum(each.label == "positive" for each in model.predict(others)) for model in (old, new)] == [10, 10]
-    assert new.origin.training["thresholds"]["positive"]["false_positive_rate"] == 0.1
+    assert [sum(each.label == "positive" for each in model.predict(others)) for model in (old, new)] == [20, 20]
+    assert new.rule.thresholds["positive"] < bar
+    assert new.origin.training["thresholds"]["positive"]["false_positive_rate"] == 0.2
     given = tw.harden(tmp_path / "old", reviews(100, 4), threshold="positive=0.3", **options)
     assert given.rule.thresholds == {"positive": 0.3}
 

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from functools import partial
 from pathlib import Path
 
 import numpy as np
@@ -78,17 +79,18 @@ def test_the_noisy_form_is_random_and_is_audited_on_its_mean(tiny_classifier, tm
     noisy = tw.load(tmp_path)
     assert steady.predict("good film") == steady.predict("good film")
     assert noisy.predict("good film") != noisy.predict("good film")
-    run = tw.audit(noisy, TEST)
-    assert run.records == tw.audit(steady, TEST).records
+    audit = partial(tw.audit, data=TEST[:12], max_queries=200)
+    run = audit(noisy)
+    assert run.records == audit(steady).records
     assert "random_model" in warning_codes(run)
-    stock = [tw.audit(noisy, TEST, limits="stock", attacks="pwws").records for _ in range(2)]
-    assert stock[0] == stock[1] != tw.audit(steady, TEST, limits="stock", attacks="pwws").records
+    stock = [audit(noisy, limits="stock", attacks="pwws").records for _ in range(2)]
+    assert stock[0] == stock[1] != audit(steady, limits="stock", attacks="pwws").records
 
 
 def test_an_audit_leaves_out_the_rows_trained_on_in_any_generation(tiny_classifier):
     later = reviews(40, seed=8)
     model = tw.harden(tiny_classifier, later, validation=TEST, method="plain", epochs=1)
-    run = tw.audit(model, [(text.upper(), label) for text, label in TRAIN + later], examples="all")
+    run = tw.audit(model, [(text.upper(), label) for text, label in TRAIN + later], examples="all", max_queries=20)
     assert (run.summary.left_out, run.summary.examples) == (270 + 40, 30)
     assert "validation_rows" in warning_codes(run)
     with pytest.raises(tw.InputError, match="trained on all 40 rows"):
@@ -108,11 +110,11 @@ def test_a_model_no_better_than_the_commonest_class_is_no_result_unless_asked_fo
 @pytest.mark.parametrize(
     ("change", "cause"),
     [
-        ({"method": "disib", "set": "sigma=3"}, "Unknown setting 'sigma'.*sigma_r.*cluster_radius'.$"),
+        ({"method": "disib", "set": "sigma=3"}, "Unknown setting 'sigma'(?=.*'sigma_r')(?=.*'cluster_radius')"),
         ({"method": "augment", "set": "attacks=magic"}, "Unknown attack"),
         ({"method": "os:getcwd"}, "must be a textward.Method"),
         ({"method": "disib", "set": "inference=maybe"}, "inference cannot be 'maybe'"),
-        ({"set": "learning_rate=1e30"}, "diverged"),
+        ({"set": ["learning_rate=1e30", "tie=0"]}, "diverged"),
         ({"method": "magic"}, "Unknown method"),
         ({"epochs": 0}, "--epochs"),
         ({"data": [*TRAIN, ("so so", "neutral")]}, "'neutral'"),

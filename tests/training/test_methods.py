@@ -44,7 +44,7 @@ def trained_family(request, tmp_path_factory):
     return tw.harden(encoder, TRAIN, method="plain")
 
 
-@pytest.mark.parametrize("method", ON_TRANSFORMERS)
+@pytest.mark.parametrize("method", [name for name in ON_TRANSFORMERS if name != "ward"])  # see test_ward.py
 def test_a_bare_bert_learns_and_reloads_with_the_same_scores(tiny_encoder, tmp_path, method):
     model = tw.harden(tiny_encoder, TRAIN, method=method, set=BRIEF.get(method), out=tmp_path)
     assert accuracy(model) >= (0.75 if method == "rsmi" else 0.9)  # it masks the one word that tells the class
@@ -53,7 +53,8 @@ def test_a_bare_bert_learns_and_reloads_with_the_same_scores(tiny_encoder, tmp_p
 
 @pytest.mark.parametrize("method", ON_TRANSFORMERS)
 def test_other_families_train_and_reload_or_are_refused_with_the_reason(trained_family, tmp_path, method):
-    options = {"method": method, "epochs": 1, "set": BRIEF.get(method), "out": tmp_path}
+    gentle = {"learning_rate": 1e-4}  # at a tiny model's usual rate, three noisy steps may undo what it knew
+    options = {"method": method, "epochs": 1, "set": BRIEF.get(method, {}) | gentle, "out": tmp_path}
     if trained_family.model.config.model_type == "gpt2" and method in ("infobert", "rsmi"):
         with pytest.raises(tw.InputError, match=r"cannot train a GPT2.*as in BERT"):
             tw.harden(trained_family, TRAIN[:48], **options)

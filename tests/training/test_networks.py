@@ -37,7 +37,7 @@ def vectors(tmp_path_factory):
 
 @pytest.fixture(scope="module", params=list(NETWORKS))
 def trained(request, vectors):
-    return tw.harden(request.param, TRAIN, method="plain", epochs=4, set={"vectors": vectors})
+    return tw.harden(request.param, TRAIN, method="plain", epochs=10, set={"vectors": vectors})
 
 
 def accuracy(model):

@@ -44,6 +44,13 @@ def test_it_is_the_default_and_reads_synonyms_that_the_data_never_had(hardened, 
     assert ward >= 0.9 > 0.7 >= plain
 
 
+def test_a_bare_bert_learns_and_reloads_with_the_same_scores(hardened):
+    model, folder = hardened
+    inputs = [(text,) for text, _ in TEST]
+    assert np.mean([each.label == label for each, (_, label) in zip(model.predict(inputs), TEST, strict=True)]) >= 0.9
+    np.testing.assert_allclose(tw.load(folder).score(inputs).values, model.score(inputs).values, atol=1e-6)
+
+
 def test_a_rare_synonym_becomes_one_token_near_its_word_in_plain_transformers_too(hardened, tiny_encoder):
     model, folder = hardened
     ids = {word: model.encoder.pieces([word])[0] for word in ("dreadful", "awful", "superb")}
@@ -85,7 +92,7 @@ def test_only_edits_that_outlast_the_proofreader_are_trained_on():
 @pytest.mark.parametrize("unguarded", [0, 1])
 def test_the_edits_keep_to_their_share_and_raise_the_loss(tiny_classifier, monkeypatch, unguarded):
     data = [(f"{text} and it is not 12 minutes long", label) for text, label in reviews(16, seed=3)]
-    learner, rows = assembled(tiny_classifier, "ward", data, step_size=0, unguarded=unguarded)
+    learner, rows = assembled(tiny_classifier, "ward", data, tie=0, step_size=0, unguarded=unguarded)
     seen, encoder = [], learner.perturbation._swapper._encoder
     encode = encoder.encode
     monkeypatch.setattr(encoder, "encode", lambda texts: seen.extend(texts) or encode(texts))
@@ -138,7 +145,9 @@ def test_a_training_that_could_tie_nothing_leaves_that_to_the_next(tiny_classifi
 
 def test_pairs_long_texts_and_texts_without_words_train(tiny_classifier):
     rows = [((text, "good story " * 200 if row % 4 else "?"), label) for row, (text, label) in enumerate(TRAIN[:24])]
-    model = tw.harden(tiny_classifier, [(*fields, label) for fields, label in rows], epochs=1, set="keep_failed=true")
+    model = tw.harden(
+        tiny_classifier, [(*fields, label) for fields, label in rows], epochs=1, set={"keep_failed": True, "tie": 0}
+    )
     assert model.origin.training["epochs"][0]["attacked"] > 0
 
 
