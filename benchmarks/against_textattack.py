@@ -1,83 +1,77 @@
-"""PWWS and DeepWordBug beside TextAttack, on DistilBERT and the first SST-2 validation texts, under stock limits."""
+"""PWWS and DeepWordBug beside TextAttack, on the first SST-2 validation texts, under stock limits."""
 
+import pickle
+import sys
 import tempfile
 from functools import partial
 from pathlib import Path
-from typing import Any
+from statistics import fmean
 
-from harness import SST2_MODEL, TEXTWARD, Results, arguments, headline, run_process, write_rows
+from harness import SST2_MODEL, TEXTWARD, run_process, write_rows
+from timing import Bench, Figures, Rows
+from victims import pipeline
 
 import textward as tw
 
-FURTHER_SEEDS = (1, 2)
 ATTACKS = ("pwws", "deepwordbug")
-# Our precision, TextAttack's padding, and the number of texts.
-CONTESTS = (("auto", "fixed", 200), ("float32", "fixed", 200), ("auto", "unmodified", 10))
+COUNTS = (100, 200)
+CLOCKS = ("seconds", "process_seconds")
+AUDIT_OF_PICKLE = """
+import pickle, sys, textward as tw
+victim, rows, attack, out = sys.argv[1:]
+run = tw.audit(pickle.load(open(victim, "rb")), rows, attacks=attack, limits="stock", examples="all", out=out)
+print(run.summary.model_dump_json())
+"""
 
 
-def ours(rows: Path, attack: str, precision: str, seed: int = 0) -> dict[str, Any]:
-    options = ["--attack", attack, "--limits", "stock", "--examples", "all", "--precision", precision, "--json"]
-    with tempfile.TemporaryDirectory() as run:
-        summary, cost = run_process(*TEXTWARD, "audit", SST2_MODEL, rows, *options, "--seed", seed, "--out", run)
-        return headline(summary) | cost | {"engine": tw.load_run(run).engine.name}
-
-
-def theirs(python: str, rows: Path, attack: str, padding: str, seed: int = 0) -> dict[str, Any]:
-    figures, cost = run_process(
-        python, Path(__file__).with_name("textattack_peer.py"), SST2_MODEL, rows, attack, padding, seed
-    )
-    return figures | cost
-
-
-def gradient_against(peer: dict[str, Any], examples: Any) -> dict[str, Any]:
-    """Under stock limits, our gradient search has PWWS's candidates."""
+def theirs(python: str, victim: object, examples: Rows, attack: str) -> Figures:
+    """TextAttack takes one text at a time, so one run gives the figures for every count."""
     with tempfile.TemporaryDirectory() as scratch:
-        own = ours(write_rows(Path(scratch, "rows.jsonl"), examples), "gradient", "auto")
-    return own | {
-        "success gap": own["attack_success_rate"] - peer["attack_success_rate"],
-        **{f"times faster in {clock}": peer[clock] / own[clock] for clock in ("seconds", "process_seconds")},
-    }
-
-
-def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("python", help="the Python of an environment that has TextAttack 0.3.11")
-    options = parser.parse_args()
-    results, data = Results("against_textattack", options.fresh), tw.read(options.data / "sst2/validation.jsonl.gz")
-    for precision, padding, count in CONTESTS:
-        with tempfile.TemporaryDirectory() as scratch:
-            rows = write_rows(Path(scratch, "rows.jsonl"), data[:count])
-            pairs = {
-                attack: (
-                    results.measure(f"textward {precision} {attack} {count}", partial(ours, rows, attack, precision)),
-                    results.measure(
-                        f"textattack {padding} {attack} {count}", partial(theirs, options.python, rows, attack, padding)
-                    ),
-                )
-                for attack in ATTACKS
-            }
-        ratios = {
-            f"times faster in {clock}": sum(peer[clock] for _, peer in pairs.values())
-            / sum(own[clock] for own, _ in pairs.values())
-            for clock in ("seconds", "process_seconds")
+        rows = write_rows(Path(scratch, "rows.jsonl"), examples)
+        printed, cost = run_process(python, Path(__file__).with_name("textattack_peer.py"), victim, rows, attack)
+    records = printed["records"]
+    loading = cost["process_seconds"] - sum(record["seconds"] for record in records)
+    figures = {"versions": printed["versions"]}
+    for count in COUNTS:
+        attacked = [record for record in records[:count] if record["outcome"] != "misclassified"]
+        seconds = sum(record["seconds"] for record in records[:count])
+        figures[str(count)] = {
+            "attack_success_rate": fmean(record["outcome"] == "fooled" for record in attacked),
+            "mean_queries": fmean(record["queries"] for record in attacked),
+            "seconds": seconds,
+            "process_seconds": loading + seconds,
         }
-        for attack, (own, peer) in pairs.items():
-            ratios[f"{attack} success gap"] = own["attack_success_rate"] - peer["attack_success_rate"]
-            ratios[f"{attack} query ratio"] = own["mean_queries"] / peer["mean_queries"]
-        results.store(f"{precision} against {padding}", ratios)
-        if (precision, padding) == ("auto", "fixed"):
-            results.measure("gradient against pwws", partial(gradient_against, pairs["pwws"][1], data[:count]))
+    return figures
 
-    # DeepWordBug is random, and the two sides draw differently, so one seed says little about parity.
+
+def ours(victim: str | Path, examples: Rows, attack: str) -> Figures:
     with tempfile.TemporaryDirectory() as scratch:
-        rows = write_rows(Path(scratch, "rows.jsonl"), data[:200])
-        for seed in FURTHER_SEEDS:
-            results.measure(f"textward deepwordbug seed {seed}", partial(ours, rows, "deepwordbug", "auto", seed))
-            results.measure(
-                f"textattack deepwordbug seed {seed}",
-                partial(theirs, options.python, rows, "deepwordbug", "fixed", seed),
-            )
+        rows, out = write_rows(Path(scratch, "rows.jsonl"), examples), Path(scratch, "run")
+        if isinstance(victim, Path):
+            summary, cost = run_process(sys.executable, "-c", AUDIT_OF_PICKLE, victim, rows, attack, out)
+        else:
+            options = "--attack", attack, "--limits", "stock", "--examples", "all", "--out", out, "--json"
+            summary, cost = run_process(*TEXTWARD, "audit", victim, rows, *options)
+        figures = {name: summary[name] for name in ("attack_success_rate", "mean_queries", "seconds")}
+        return figures | cost | {"engine": tw.load_run(out).engine.name}
 
 
-if __name__ == "__main__":
-    main()
+def measure(bench: Bench) -> None:
+    results, rows = bench.results, bench.rows("sst2/validation")[: max(COUNTS)]
+    tfidf = bench.work / "tfidf.pickle"
+    tfidf.write_bytes(pickle.dumps(pipeline(bench.data, "sst2_sentences")))
+    for name, victim in {"tf-idf": tfidf, "distilbert": SST2_MODEL}.items():
+        peers = [
+            results.measure(f"textattack, {name}: {attack}", partial(theirs, bench.textattack, victim, rows, attack))
+            for attack in ATTACKS
+        ]
+        for count in COUNTS:
+            owns = [
+                results.measure(f"textward, {name}: {attack}, {count}", partial(ours, victim, rows[:count], attack))
+                for attack in ATTACKS
+            ]
+            ratios = {
+                clock: sum(peer[str(count)][clock] for peer in peers) / sum(own[clock] for own in owns)
+                for clock in CLOCKS
+            }
+            results.store(f"times as fast, {name}: {count}", ratios)

@@ -1,4 +1,4 @@
-"""What guards cost: time beside the bare model, the cleaner's toll on clean accuracy, and memory over 20,000 texts."""
+"""The cleaner's time and its toll on clean accuracy, and each guard's memory over 20,000 texts."""
 
 import json
 import resource
@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import Any
 
 from guards import GUARDS, guarded
-from harness import SST2_MODEL, TEXTWARD, Results, arguments, run_process, write_rows
+from harness import SST2_MODEL, TEXTWARD, Results, run_process, write_rows
+from timing import Bench
 from victims import victim
 
 import textward as tw
 
-TIMED_TEXTS = {"smooth": 30, "wdr": 100, "textshield": 200}  # the others get all
 CLEANED_FOR_DISTILBERT = {"sst2_sentences": 1821, "imdb": 100}
 CLEANED_FOR_VICTIMS = ("mr", "sms_spam", "ag_news", "imdb", "sst2_sentences")
 MEMORY_VICTIMS = dict.fromkeys(GUARDS, "mr_cnn") | {"clean": "mr", "textshield": "mr"}
@@ -26,14 +26,6 @@ def seconds(function: Any, texts: list[str]) -> float:
     start = time.perf_counter()
     function(texts)
     return time.perf_counter() - start
-
-
-def time_beside_bare(data: Path, work: Path, method: str) -> dict[str, float]:
-    model, rows = tw.load(guarded(data, work, "mr", method)), tw.read(data / "mr" / "test.jsonl.gz")
-    warm_up, *texts = [row.text for row in rows][: 1 + TIMED_TEXTS.get(method, len(rows))]
-    model.predict([warm_up, *(row.text for row in tw.read(data / "mr" / "validation.jsonl.gz")[:9])])
-    bare = min(seconds(model.model.predict, texts) for _ in range(3))
-    return {"texts": len(texts), "times_bare": seconds(model.predict, texts) / bare}
 
 
 def time_of_cleaning(data: Path, name: str) -> dict[str, float]:
@@ -92,31 +84,17 @@ def peak_memory(data: Path, folder: Path) -> list[int]:
     return peaks
 
 
-def main() -> None:
-    parser = arguments(__doc__)
-    parser.add_argument("work", type=Path, help="a folder for the models")
-    parser.add_argument("parts", nargs="*", default=["time", "toll", "memory"], help="by default, all")
-    parser.add_argument("--memory-of", type=Path, help="print only this folder's peaks")
-    chosen = parser.parse_args()
-    data, work = chosen.data, chosen.work
-    if chosen.memory_of:
-        print(json.dumps(peak_memory(data, chosen.memory_of)))
-        return
-    results = Results("guard_costs", chosen.fresh)
-    if "memory" in chosen.parts:  # first, as a new process starts from its parent's peak
-        for method, name in MEMORY_VICTIMS.items():
-            command = sys.executable, __file__, data, work, "--memory-of", guarded(data, work, name, method)
-            results.measure(f"memory {method} on {name}", lambda command=command: run_process(*command)[0])
-    if "time" in chosen.parts:
-        for name in CLEANED_FOR_DISTILBERT:
-            results.measure(f"time of cleaning {name}", partial(time_of_cleaning, data, name))
-        for method in GUARDS:
-            results.measure(f"time {method}", partial(time_beside_bare, data, work, method))
-    if "toll" in chosen.parts:
-        results.measure("toll distilbert", partial(toll_of_cleaning, data, SST2_MODEL, "sst2_sentences"))
-        for name in CLEANED_FOR_VICTIMS:
-            results.measure(f"toll {name}", partial(toll_of_cleaning, data, victim(data, work, name), name))
+def measure(bench: Bench) -> None:
+    data, work, results = bench.data, bench.work, Results("guard_costs", bench.fresh)
+    for method, name in MEMORY_VICTIMS.items():  # first, as a new process starts from its parent's peak
+        command = sys.executable, __file__, data, guarded(data, work, name, method)
+        results.measure(f"memory {method} on {name}", lambda command=command: run_process(*command)[0])
+    for name in CLEANED_FOR_DISTILBERT:
+        results.measure(f"time of cleaning {name}", partial(time_of_cleaning, data, name))
+    results.measure("toll distilbert", partial(toll_of_cleaning, data, SST2_MODEL, "sst2_sentences"))
+    for name in CLEANED_FOR_VICTIMS:
+        results.measure(f"toll {name}", partial(toll_of_cleaning, data, victim(data, work, name), name))
 
 
 if __name__ == "__main__":
-    main()
+    print(json.dumps(peak_memory(*map(Path, sys.argv[1:]))))

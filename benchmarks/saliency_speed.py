@@ -17,7 +17,8 @@ from typing import Any
 import numpy as np
 import torch
 from captum import attr
-from harness import Results, arguments
+from harness import Results
+from timing import Bench
 from victims import victim
 
 import textward as tw
@@ -99,7 +100,7 @@ def quickly_guarded(classifier: Any, rows: tw.Dataset) -> tw.Classifier:
     )
 
 
-def measure(data: Path, work: Path, name: str) -> dict[str, Any]:
+def beside_captum(data: Path, work: Path, name: str) -> dict[str, Any]:
     classifier = tw.load(victim(data, work, name))
     rows = tw.read(data / name.removesuffix("_cnn").removesuffix("_lstm") / "test.jsonl.gz")
     inputs = [row.fields for row in rows][:: len(rows) // VICTIMS[name]][: VICTIMS[name]]
@@ -132,10 +133,7 @@ def measure(data: Path, work: Path, name: str) -> dict[str, Any]:
     }
 
 
-if __name__ == "__main__":
-    parser = arguments(__doc__)
-    parser.add_argument("work", type=Path, help="a folder for the models")
-    chosen = parser.parse_args()
-    results = Results("saliency_speed", chosen.fresh)
-    for asked in VICTIMS:
-        results.measure(asked, partial(measure, chosen.data, chosen.work, asked))
+def measure(bench: Bench) -> None:
+    results = Results("saliency_speed", bench.fresh)
+    for name in VICTIMS:
+        results.measure(name, partial(beside_captum, bench.data, bench.work, name))

@@ -11,7 +11,8 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from harness import MINILM, Results, arguments
+from harness import MINILM, Results
+from timing import Bench
 
 import textward as tw
 from textward.training.learner import Learner
@@ -67,16 +68,11 @@ def step_costs(name: str, rows: tw.Dataset, held: tw.Dataset, rounds: int = 2) -
     return {"plain_seconds": costs["plain"]} | {method: cost / costs["plain"] for method, cost in costs.items()}
 
 
-def main() -> None:
-    options = arguments(__doc__).parse_args()
+def measure(bench: Bench) -> None:
     torch.set_num_threads(1)
-    results = Results("training_speed", options.fresh)
-    train, test = (tw.read(options.data / "mr" / f"{split}.jsonl.gz") for split in ("train", "test"))
+    results = Results("training_speed", bench.fresh)
+    train, test = (tw.read(bench.data / "mr" / f"{split}.jsonl.gz") for split in ("train", "test"))
     results.measure("steps on MiniLM", partial(step_costs, MINILM, train[::16], train[1::1000]))
     results.measure("steps on DistilBERT", partial(step_costs, DISTILBERT, train[::60], train[1::1000], rounds=4))
     quick, slow = (results.measure(side.__name__, partial(side, train[::4], test)) for side in (ours, theirs))
     results.store("times as quick", slow["seconds"] / quick["seconds"])
-
-
-if __name__ == "__main__":
-    main()
