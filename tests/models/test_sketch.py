@@ -39,8 +39,8 @@ def test_with_every_token_computed_a_sketch_is_the_score(tmp_path, monkeypatch, 
 
 def test_estimates_find_the_word_that_matters_whatever_the_batch(distilbert):
     screen = distilbert.screen([row.fields for row in tw.read(REVIEWS)[:20]], "auto")
-    if screen.device != "cpu":
-        pytest.skip("only a processor's engines sketch")
+    if screen.device != "cpu" or not screen.tolerance:
+        pytest.skip("only a processor's reduced engines sketch")
     text = "when the lights came up at the end of the night , all of us agreed that the film had been great ."
     words = ["good", "fine", "", "wonderful", "unwatchably dreadful", "superb", "lovely", "moving", "funny"]
     request, few = variants((text,), words), variants((text,), words[:3])
@@ -99,5 +99,8 @@ def test_limited_queries_and_the_cascade_get_no_estimates(options):
     assert not model.sketched
 
 
-def test_float32_precision_offers_no_estimates(distilbert):
-    assert not isinstance(distilbert.screen([("a fine film",)], "float32").score, SketchingScore)
+@pytest.mark.parametrize(("precision", "engine"), [("float32", None), ("auto", "float32")])
+def test_the_float32_engine_offers_no_estimates(distilbert, precision, engine):
+    if distilbert.model.device.type != "cpu":
+        pytest.skip("only a processor has this engine")
+    assert not isinstance(distilbert.screen([("a fine film",)], precision, engine).score, SketchingScore)

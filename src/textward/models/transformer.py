@@ -149,7 +149,8 @@ class TransformerClassifier(Classifier):
         known = isinstance(self.model, WordNetwork) or (isinstance(chosen.forward, PackedModel) and not self.masking)
         encoder = quick_encoder(self.encoder) if known else self.reader
         score = partial(self._score, chosen, encoder)
-        if precision == "auto" and not self.masking and self.noise is None and can_sketch(chosen.forward):
+        # An engine without a tolerance promises the model's own scores, so it gives no estimates.
+        if tolerance and not self.masking and self.noise is None and can_sketch(chosen.forward):
             sketching = SketchingScore(score, Sketcher(chosen.forward, encoder))
             return Screen(chosen.name, sketching, tolerance, self.model.device.type)
         return Screen(chosen.name, score, tolerance, self.model.device.type)
