@@ -92,7 +92,7 @@ def balanced(records: Sequence[Record], spare: Sequence[Example], shares: tuple[
         )
     random = np.random.default_rng(seed)
     rows: list[Record | Example] = [
-        *(records[index] for index in random.permutation(len(records))),
+        *(records[index] for index in random.permutation(len(records)).tolist()),
         *spare[: 2 * len(made)],
     ]
     clean = {row_hash(row.fields): row for row in rows}

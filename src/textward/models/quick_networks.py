@@ -115,7 +115,7 @@ def _distinct_tokens(
     ids = np.fromiter(chain.from_iterable(text.ids for text in batch), np.intp, lengths.sum())
     present = np.zeros(model.config.vocab_size, dtype=bool)
     present[ids] = True
-    grid = np.zeros((len(batch), max(1, lengths.max()) + margin), dtype=np.intp)
+    grid = np.zeros((len(batch), max(1, int(lengths.max())) + margin), dtype=np.intp)
     grid[np.arange(grid.shape[1]) < lengths[:, None]] = np.cumsum(present)[ids]
     vectors = model.embeddings.weight.index_select(0, torch.from_numpy(np.flatnonzero(present)))
     return functional.pad(vectors, (0, 0, 1, -(len(vectors) + 1) % ROW_STEP)), grid, lengths

@@ -195,7 +195,7 @@ class _Sheet:
             yield _End(own[team.sources == 0], torch.cat([base, own]), team.sees)
 
     def _by_head(self, projected: Tensor) -> Tensor:
-        return projected.unflatten(1, (3, self._heads, -1)).permute(1, 2, 0, 3)
+        return torch.unflatten(projected, 1, (3, self._heads, -1)).permute(1, 2, 0, 3)
 
 
 def _split(rows: Tensor, sheets: Sequence[_Sheet]) -> Sequence[Tensor]:

@@ -47,7 +47,7 @@ class Encoder:
         """Also each token's field, start and end. A special token's field is -1."""
         shortened = list(map(self._shortened, inputs))
         batch = self._call(shortened)
-        places = [
+        places: list[NDArray[np.int64]] = [
             np.column_stack(
                 [[-1 if field is None else field for field in text.sequence_ids], np.reshape(text.offsets, (-1, 2))]
             )

@@ -13,7 +13,7 @@ Count = PositiveInt | Literal["all"]
 
 class AttackOptions(BaseModel, extra="forbid", frozen=True):
     effort: Literal["quick", "normal", "thorough"] | None = None
-    max_changed: float | None = Field(None, gt=0, le=1)
+    max_changed: float | None = Field(default=None, gt=0, le=1)
     max_queries: PositiveInt | None = None
     synonyms: str | None = None
 

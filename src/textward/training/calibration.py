@@ -3,6 +3,7 @@
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy.optimize import minimize_scalar
 from scipy.special import expit, logit
 
@@ -35,7 +36,7 @@ def fitted_calibration(logits: Floats, labels: Labels, lean: Floats) -> tuple[fl
     return 1 / scale, -scale * share * lean
 
 
-def refitted_threshold(bar: float, before: Floats, after: Floats, is_member: Labels) -> float:
+def refitted_threshold(bar: float, before: Floats, after: Floats, is_member: NDArray[np.bool]) -> float:
     """A bar for one class's new probabilities that as many rows of other classes reach as reached the old.
     Of those bars, it is the nearest to keeping the class's own rows as they were."""
     odds = logit(np.clip(after, _SUREST, 1 - _SUREST))

@@ -35,7 +35,7 @@ def lengths(shift: Tensor) -> Tensor:
 def unit(direction: Tensor, dim: int | tuple[int, int] = (1, 2)) -> Tensor:
     """A confident model's gradients are so small that their squares would round to zero."""
     scaled = direction / direction.abs().amax(dim=dim, keepdim=True).clamp(min=_TINY)
-    return torch.nn.functional.normalize(scaled, dim=dim)  # type: ignore[arg-type]
+    return torch.nn.functional.normalize(scaled, dim=dim)
 
 
 def starting(draws: Tensor, mask: Tensor, magnitude: float) -> Tensor:
