@@ -7,6 +7,7 @@ import textward as tw
 from textward.data.sample import REVIEWS
 from textward.models import sketch
 from textward.models.classifier import Screen
+from textward.models.devices import has_onednn
 from textward.models.packed import PackedModel, anatomy
 from textward.models.variants import SketchingScore, Variants, sketch_of
 from textward.text.edits import Edit
@@ -104,3 +105,14 @@ def test_the_float32_engine_offers_no_estimates(distilbert, precision, engine):
     if distilbert.model.device.type != "cpu":
         pytest.skip("only a processor has this engine")
     assert not isinstance(distilbert.screen([("a fine film",)], precision, engine).score, SketchingScore)
+
+
+def test_two_long_texts_are_enough_to_calibrate_on(distilbert):
+    if not has_onednn(distilbert.model.device):
+        pytest.skip("this device has no int8")
+    sentences = [row.text for row in tw.read(REVIEWS)]
+    texts = [(" ".join(sentences[start : start + 16]),) for start in (0, 16)]
+    screen = distilbert.screen(texts, "auto", "int8")
+    assert abs(np.diff(screen.score(texts[1:]).values - distilbert.score(texts[1:]).values)) < screen.tolerance < 3
+    with pytest.raises(tw.InputError, match="not available"):
+        distilbert.screen([(text,) for text in sentences[:2]], "auto", "int8")

@@ -24,7 +24,8 @@ _ACCELERATOR_TOKENS = 16384
 _SHARING_TOKENS = 131072  # the more texts meet in a batch, the more they share
 _SAMPLE_TEXTS = 96
 _SAMPLE_TOKENS = 4096
-_FEWEST_CALIBRATION_TEXTS = 8
+_FEWEST_CALIBRATION_TEXTS, _FEWEST_CALIBRATION_TOKENS = 8, 200  # either will do
+_PIECE = 24  # tokens
 _MOST_PROBES, _LONGEST_PROBE = 32, 128  # the model's own pass on them is most of the cost of choosing
 _NARROWEST = 256  # a narrower model spends its time outside the matrix products
 _LARGEST_ERROR = 0.05  # of the typical margin
@@ -114,7 +115,7 @@ def _builders(
         return {name: lambda: Engine(name, PackedModel(parts, dtype, texts), device, 1.0)}
 
     builders: dict[str, Callable[[], Engine]] = {}
-    if reduced and has_onednn(device) and len(calibration) >= _FEWEST_CALIBRATION_TEXTS:
+    if reduced and has_onednn(device) and _is_enough(calibration):
         builders |= packed("int8", torch.float32, calibration)
     if half:
         builders |= packed(_name(half), half)
@@ -126,8 +127,23 @@ def _calibration_and_probes(encoder: Encoder, samples: Sequence[Fields]) -> tupl
     spread = encoder.encode(samples[:: max(1, len(samples) // _SAMPLE_TEXTS)][:_SAMPLE_TEXTS])
     fitting = int((np.cumsum([len(text.ids) for text in spread]) <= _SAMPLE_TOKENS).sum())
     chosen = spread[: max(fitting, 2 * _FEWEST_CALIBRATION_TEXTS)]
-    others = list(chosen[1::2] or chosen)[:_MOST_PROBES]
+    others = chosen[1::2] or chosen
+    if len(chosen[::2]) < _FEWEST_CALIBRATION_TEXTS and _is_enough(chosen[::2]):  # few long texts must give many probes
+        others = [piece for text in others for piece in _pieces(text)]
+    others = others[:_MOST_PROBES]
     return sorted(chosen[::2], key=lambda text: len(text.ids)), list(map(_spliced, others, others[::-1], strict=True))
+
+
+def _is_enough(calibration: Sequence[Tokens]) -> bool:
+    tokens = sum(len(text.ids) for text in calibration)
+    return len(calibration) >= _FEWEST_CALIBRATION_TEXTS or tokens >= _FEWEST_CALIBRATION_TOKENS
+
+
+def _pieces(text: Tokens) -> Iterator[Tokens]:
+    """Each keeps the special tokens at the ends."""
+    for start in range(1, max(2, len(text.ids) - _PIECE), _PIECE):
+        ids, types = (row and row[:1] + row[:-1][start : start + _PIECE] + row[-1:] for row in text)
+        yield Tokens(ids or (), types)
 
 
 def _spliced(first: Tokens, second: Tokens) -> Tokens:
