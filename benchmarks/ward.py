@@ -141,9 +141,10 @@ def main() -> None:
     parser = arguments(__doc__)
     parser.add_argument("work", type=Path, help="a folder for the models and the runs")
     parser.add_argument("only", nargs="*")
+    parser.add_argument("--results", default="ward", help="their file's name; one file holds one machine's")
     given = parser.parse_args()
     given.work.mkdir(parents=True, exist_ok=True)
-    results = Results("ward", given.fresh)
+    results = Results(given.results, given.fresh)
     for name, measure in tasks(Workshop(given.data, given.work, results)):
         if not given.only or any(part in name for part in given.only):
             try:
