@@ -27,14 +27,13 @@ SIZES = {"paraphrase": Sizes(1, 1)}
 USUAL_SIZES = Sizes(3, 2)
 UNCAPPED = {"pwws": "stock", "deepwordbug": "stock", "gradient": "standard"}
 UNCAPPED_SENTENCES, UNCAPPED_REVIEWS = 40, 16
-PROFILED_TEXTS = {"distilbert": 50, "tf-idf": 200}
+PROFILED_TEXTS = {"distilbert": 30, "tf-idf": 200}
 # The model, the attack, its limits, and how many texts.
 SCREENED = (
     ("minilm", "pwws", "stock", 150),
     ("minilm", "deepwordbug", "stock", 150),
-    ("minilm", "pwws", "standard", 150),
-    ("minilm", "textfooler", "standard", 150),
-    ("distilbert", "pwws", "standard", 60),
+    ("minilm", "pwws", "standard", 120),
+    ("distilbert", "pwws", "standard", 40),
 )
 PRODUCTS = {"int8": (torch.ops.onednn, "qlinear_pointwise"), "floating": (torch.ops.mkldnn, "_linear_pointwise")}
 
