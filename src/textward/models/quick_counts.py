@@ -5,8 +5,7 @@ from itertools import chain
 from typing import Any
 
 import numpy as np
-from scipy.sparse import csr_matrix
-from sklearn.feature_extraction.text import CountVectorizer, TfidfTransformer, TfidfVectorizer
+from sklearn.feature_extraction.text import CountVectorizer, TfidfVectorizer
 
 _REMEMBERED_CHARACTERS = 1_500_000
 _WITHIN_WORDS = ("analyzer", "input", "preprocessor", "tokenizer", "token_pattern")
@@ -18,7 +17,9 @@ def counts_by_word(step: Any) -> bool:
     return (
         type(step) in (CountVectorizer, TfidfVectorizer)
         and all(getattr(step, name) == getattr(usual, name) for name in _WITHIN_WORDS)
-        and not callable(step.strip_accents)
+        and step.ngram_range[0] >= 1  # from 0, it counts an empty n-gram too
+        and not any(callable(value) for name, value in vars(step).items() if name != "dtype")  # a user's own code
+        and hasattr(step, "_tfidf" if type(step) is TfidfVectorizer else "vocabulary_")
     )
 
 
@@ -28,12 +29,8 @@ class QuickVectorizer:
     def __init__(self, vectorizer: Any) -> None:
         self._vectorizer = vectorizer
         self._words = _Words(vectorizer)
-        self._weighting = None
-        if isinstance(vectorizer, TfidfVectorizer):
-            options = {name: getattr(vectorizer, name) for name in ("norm", "use_idf", "sublinear_tf")}
-            self._weighting = TfidfTransformer(**options).fit(csr_matrix((1, len(vectorizer.vocabulary_))))
-            if vectorizer.use_idf:
-                self._weighting.idf_ = vectorizer.idf_
+        self._weighting = getattr(vectorizer, "_tfidf", None)  # as fitted: its public options may have been set since
+        self._sparse = type(vectorizer.transform([""]))  # scikit-learn can be set to give arrays or matrices
 
     def transform(self, texts: Sequence[str]) -> Any:
         if self._words.characters > _REMEMBERED_CHARACTERS:
@@ -55,7 +52,7 @@ class QuickVectorizer:
                 found.append((rows[: len(last)][counted], columns[counted]))
         places = np.concatenate(found, axis=1).astype(np.int32)
         ones = np.ones(places.shape[1], dtype=self._vectorizer.dtype)
-        counts = csr_matrix((ones, tuple(places)), shape=(len(texts), len(vocabulary)))
+        counts = self._sparse((ones, tuple(places)), shape=(len(texts), len(vocabulary)))
         if self._vectorizer.binary:
             counts.data.fill(1)
         return self._weighting.transform(counts, copy=False) if self._weighting else counts
