@@ -20,7 +20,7 @@ def quick_encoder(encoder: Encoder) -> Encoder:
         and tokenizer.truncation_side == "right"
         and isinstance(tokenizer.backend_tokenizer.normalizer, normalizers.BertNormalizer)
         and isinstance(tokenizer.backend_tokenizer.pre_tokenizer, pre_tokenizers.BertPreTokenizer)
-        and all(len(token.split()) == 1 for token in tokenizer.get_added_vocab())
+        and all(token.split() == [token] for token in tokenizer.get_added_vocab())
         and not any(encoder.encode([("a",)])[0].types or ())
     )
     return _WordByWord(encoder) if by_word else encoder
