@@ -5,7 +5,7 @@ from parts import CLASSES, keyword_logits, reviews, save_tiny_model
 
 import textward as tw
 from textward.data.sample import REVIEWS
-from textward.models import sketch
+from textward.models import engines, sketch
 from textward.models.classifier import Screen
 from textward.models.devices import has_onednn
 from textward.models.packed import PackedModel, anatomy
@@ -105,6 +105,14 @@ def test_the_float32_engine_offers_no_estimates(distilbert, precision, engine):
     if distilbert.model.device.type != "cpu":
         pytest.skip("only a processor has this engine")
     assert not isinstance(distilbert.screen([("a fine film",)], precision, engine).score, SketchingScore)
+
+
+@pytest.mark.parametrize("other", ["", "good"])
+def test_a_long_text_beside_a_short_one_gives_several_probes(tmp_path, other):
+    encoder = tw.load(save_tiny_model(tmp_path, max_position_embeddings=256)).encoder
+    long = " ".join(text for text, _ in reviews(30))
+    _, probes = engines._calibration_and_probes(encoder, [(long,), (other,)])
+    assert len(set(probes)) >= 8
 
 
 def test_two_long_texts_are_enough_to_calibrate_on(distilbert):

@@ -26,6 +26,7 @@ _SAMPLE_TEXTS = 96
 _SAMPLE_TOKENS = 4096
 _FEWEST_CALIBRATION_TEXTS, _FEWEST_CALIBRATION_TOKENS = 8, 200  # either will do
 _PIECE = 24  # tokens
+_FEWEST_PROBES = 8  # the error on one or two may be near 0 by luck
 _MOST_PROBES, _LONGEST_PROBE = 32, 128  # the model's own pass on them is most of the cost of choosing
 _NARROWEST = 256  # a narrower model spends its time outside the matrix products
 _LARGEST_ERROR = 0.05  # of the typical margin
@@ -130,6 +131,8 @@ def _calibration_and_probes(encoder: Encoder, samples: Sequence[Fields]) -> tupl
     others = chosen[1::2] or chosen
     if len(chosen[::2]) < _FEWEST_CALIBRATION_TEXTS and _is_enough(chosen[::2]):  # few long texts must give many probes
         others = [piece for text in others for piece in _pieces(text)]
+        if len(others) < _FEWEST_PROBES:
+            others += [piece for text in chosen[::2] for piece in _pieces(text)]
     others = others[:_MOST_PROBES]
     return sorted(chosen[::2], key=lambda text: len(text.ids)), list(map(_spliced, others, others[::-1], strict=True))
 
