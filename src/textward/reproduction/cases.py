@@ -16,6 +16,7 @@ class AttackOptions(BaseModel, extra="forbid", frozen=True):
     max_changed: float | None = Field(default=None, gt=0, le=1)
     max_queries: PositiveInt | None = None
     synonyms: str | None = None
+    precision: Literal["auto", "float32"] | None = None
 
 
 class Case(BaseModel):
