@@ -71,6 +71,14 @@ def test_names_match_rules_in_any_case_and_a_replay_attacks_the_model_that_is_gu
     assert replay.source.system.key == replay.system.model.key
 
 
+def test_a_model_folder_named_cnn_never_stands_in_for_a_new_network(tmp_path, monkeypatch):
+    (tmp_path / "cnn").mkdir()
+    (tmp_path / "cnn/config.json").write_text("{}")
+    monkeypatch.chdir(tmp_path)
+    with pytest.raises(tw.InputError, match="the folder cnn here"):
+        tw.reproduce("textshield-beta")
+
+
 def test_a_later_rule_overrides_an_earlier_one_and_the_table_overrides_both(tmp_path):
     rule = '[[rule]]\nwhen = { data = ["mr", "sst2"] }\ntrain_rows = 50\nset = { epochs = 2, warmup = 0.2 }\n'
     (tmp_path / "a.toml").write_text(rule + TABLE % "set = { epochs = 1 }")

@@ -7,6 +7,7 @@ from textward.api.training_start import chosen_method, parsed_settings
 from textward.chat.settings import CHAT_METHODS, chat_method
 from textward.errors import InputError
 from textward.guards.methods import find_guard
+from textward.models.network_names import NETWORK_NAMES, names_new_network
 from textward.reproduction import jobs
 from textward.reproduction.cases import Case
 from textward.reproduction.job_list import Given, JobList
@@ -73,7 +74,10 @@ def _rows(case: Case) -> jobs.Rows:
 def _training(case: Case, seed: int) -> jobs.Training:
     parsed_settings(chosen_method(case.method), case.set, None)
     chosen = case.model_dump(include={"method", "set", "max_length"})
-    return jobs.Training(rows=_rows(case), start=case.start or case.model, seed=seed, **chosen)
+    start = case.start or case.model
+    if start in NETWORK_NAMES and not names_new_network(start):
+        raise InputError(f"the folder {start} here would stand in for a new one. Run elsewhere, or write ./{start}.")
+    return jobs.Training(rows=_rows(case), start=start, seed=seed, **chosen)
 
 
 def _system(case: Case, seed: int, unseen_attack: str | None = None) -> jobs.System:
