@@ -3,21 +3,19 @@
 Also the default audit's time beside that of all the word-level recipes, under standard limits.
 """
 
-import time
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from attack_table import options_of
 from audits import Row, audit_arguments, endings, figures, loaded, sampled_rows
 from harness import Results
+from speed_attacks import audited
 from victims import victim
 
 import textward as tw
 from textward.attacks.recipes import RECIPES
-from textward.auditing import runner, scheduler
 
 SENTENCES, SLOW_SENTENCES = 60, {"exhaustive": 15, "paraphrase": 30}
 REVIEWS = {"bert-attack": 8, "bae": 8, "paraphrase": 3}
@@ -29,21 +27,9 @@ RIVALS = [name for name, recipe in RECIPES.items() if name not in ("auto", "exha
 
 def timed(model: Path, rows: Sequence[Row], options: dict[str, Any]) -> dict[str, Any]:
     """A model's time includes its tokenizer's."""
-    inside = 0.0
-
-    def clocked(service: Callable[[Any], Any], inputs: Any) -> Any:
-        nonlocal inside
-        start = time.perf_counter()
-        answers = service(inputs)
-        inside += time.perf_counter() - start
-        return answers
-
-    def lockstep(trials: Any, services: dict[Any, Any]) -> Any:
-        return scheduler.run_in_lockstep(trials, {name: partial(clocked, call) for name, call in services.items()})
-
-    with patch.object(runner, "run_in_lockstep", lockstep):
-        run = tw.audit(loaded(model), rows, examples="all", progress=False, **options)
-    return figures(endings(run)) | {"seconds": run.summary.seconds, "share_in_models": inside / run.summary.seconds}
+    run, watch = audited(loaded(model), tw.read(rows), **options)
+    seconds = run.summary.seconds
+    return figures(endings(run)) | {"seconds": seconds, "share_in_models": watch.questions.total() / seconds}
 
 
 def main() -> None:
