@@ -51,7 +51,8 @@ class Options:
 
     def _in_reserve(self, position: int) -> list[str]:
         """Those that make words come first, and the rest are mixed."""
-        if len(self._subject.words[position].text) > LONGEST_WORD:  # thousands of copies of it would fill the memory
+        too_long = len(self._subject.words[position].text) > LONGEST_WORD  # its copies would fill the memory
+        if too_long or not self._reserve:
             return []
         first, common = {edit.new for edit in self(position)}, tones()
         others = [new for new in dict.fromkeys(self._suggested(self._reserve, position)) if new not in first]

@@ -2,6 +2,7 @@
 
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from itertools import islice
 from typing import Literal, NamedTuple
 
 from textward.attacks.options import Options, Source
@@ -80,6 +81,7 @@ class Recipe:
         if not self.sources:
             return False
         checked = {subject.words[p].text.lower(): p for p in subject.seen[:_WORDS_CHECKED]}.values()
-        known = sum(any(self.sources[0](subject, p)) for p in checked if not self.skips(subject.words[p].text))
+        known = (p for p in checked if not self.skips(subject.words[p].text) and any(self.sources[0](subject, p)))
         unspaced = sum(len(subject.words[p].text) for p in checked) > _USUAL_LONGEST * len(checked)  # as in Thai
-        return unspaced or known <= _FEW * len(checked)
+        few = int(_FEW * len(checked))
+        return unspaced or len(list(islice(known, few + 1))) <= few

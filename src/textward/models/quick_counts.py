@@ -1,7 +1,7 @@
 """scikit-learn's counts of words and n-grams for texts that are nearly alike: each distinct one is looked up once."""
 
+from array import array
 from collections.abc import Sequence
-from itertools import chain
 from typing import Any
 
 import numpy as np
@@ -36,9 +36,9 @@ class QuickVectorizer:
         if self._words.characters > _REMEMBERED_CHARACTERS:
             self._words = _Words(self._vectorizer)
         vocabulary, (shortest, longest) = self._vectorizer.vocabulary_, self._vectorizer.ngram_range
-        by_text = [tuple(chain.from_iterable(map(self._words.__getitem__, text.split(" ")))) for text in texts]
-        tokens = np.fromiter(chain.from_iterable(by_text), dtype=np.int64)
-        rows = np.repeat(np.arange(len(texts)), list(map(len, by_text)))
+        packed = [b"".join(map(self._words.__getitem__, text.split(" "))) for text in texts]
+        tokens = np.frombuffer(b"".join(packed), dtype=np.int64)
+        rows = np.repeat(np.arange(len(texts)), np.array(list(map(len, packed)), dtype=np.int64) // tokens.itemsize)
         spelling, found = list(self._words.tokens), []
         names, grams = [""], np.zeros_like(tokens)  # of the distinct n-grams, and the one that starts at each token
         for size in range(1, longest + 1):
@@ -58,8 +58,8 @@ class QuickVectorizer:
         return self._weighting.transform(counts, copy=False) if self._weighting else counts
 
 
-class _Words(dict[str, list[int]]):
-    """From what stands between two spaces to the numbers of its tokens."""
+class _Words(dict[str, bytes]):
+    """From what stands between two spaces to the numbers of its tokens, as bytes, which join quickest."""
 
     def __init__(self, vectorizer: Any) -> None:
         self.tokens: dict[str, int] = {}
@@ -67,8 +67,8 @@ class _Words(dict[str, list[int]]):
         self._prepare, self._split = vectorizer.build_preprocessor(), vectorizer.build_tokenizer()
         self._stop_words = vectorizer.get_stop_words() or ()
 
-    def __missing__(self, word: str) -> list[int]:
+    def __missing__(self, word: str) -> bytes:
         self.characters += len(word)
         kept = (token for token in self._split(self._prepare(word)) if token not in self._stop_words)
-        self[word] = [self.tokens.setdefault(token, len(self.tokens)) for token in kept]
+        self[word] = array("q", [self.tokens.setdefault(token, len(self.tokens)) for token in kept]).tobytes()
         return self[word]
