@@ -36,9 +36,13 @@ def section(table: FilledTable) -> str:
     return "\n\n".join([f"## {table.title}", shown, *[f"Not run: {'; '.join(unrun)}."] * bool(unrun)])
 
 
+def stored_tables(*names: str, profile: str = "cpu") -> list[FilledTable]:
+    job_list, results = JobList.read(names, profile), read_results(RESULTS)
+    return [filled(table, planned_cells(job_list, table, [0]), results) for table in job_list.tables]
+
+
 def page() -> str:
-    job_list, results = JobList.read(["all"], "cpu"), read_results(RESULTS)
-    tables = [filled(table, planned_cells(job_list, table, [0]), results) for table in job_list.tables]
+    tables = stored_tables("disib", "textshield")
     run = [table for table in tables if any(cell.was_run for cell in table.cells)]
     others = ", ".join(f"`{table.name}`" for table in tables if table not in run)
     return "\n\n".join([OPENING, *map(section, run), *[f"## Not run\n\n{others}."] * bool(others)]) + "\n"

@@ -1,4 +1,4 @@
-"""The examples of docs/reproduce.md, and the page that is written from stored results."""
+"""The examples of docs/reproduce.md, and the pages that are written from stored results."""
 
 import json
 import runpy
@@ -15,9 +15,11 @@ from textward.reproduction.job_list import JobList
 COMMANDS, JOB_LIST = (block.code for block in blocks(ROOT / "docs/reproduce.md"))
 
 
-def test_the_generated_page_is_current():
-    page = runpy.run_path(str(ROOT / "scripts/build_tables.py"))["page"]()
-    assert (ROOT / "docs/tables.md").read_text(encoding="utf-8") == page, "Run: python scripts/build_tables.py"
+@pytest.mark.parametrize("name", ["tables", "leaderboard"])
+def test_the_generated_pages_are_current(name, monkeypatch):
+    monkeypatch.syspath_prepend(ROOT / "scripts")
+    page = runpy.run_path(str(ROOT / f"scripts/build_{name}.py"))["page"]()
+    assert (ROOT / f"docs/{name}.md").read_text(encoding="utf-8") == page, f"Run: python scripts/build_{name}.py"
 
 
 @pytest.mark.parametrize("words", command_lines(COMMANDS), ids=lambda words: " ".join(words[1:]))

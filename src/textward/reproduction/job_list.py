@@ -17,7 +17,7 @@ from textward.text.display import joined, listed, quoted
 
 Given = dict[str, Any]
 
-_BUNDLED = ("rules", "disib", "textshield", "ward")
+_BUNDLED = ("rules", "disib", "textshield", "leaderboard")
 _PAPERS = ("disib", "textshield")
 _NAMES = {"protocol", "method", "guard", "attack", "measure"}
 
