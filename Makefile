@@ -5,7 +5,7 @@ INSTALL := $(BIN)/pip install --quiet --constraint constraints.txt
 # The tests start many processes, which share the bytecode of the few installed modules that they import.
 unexport PYTHONDONTWRITEBYTECODE
 
-.PHONY: demo test install
+.PHONY: demo test mypy pytest install
 
 demo: install
 	$(BIN)/textward demo
@@ -13,8 +13,13 @@ demo: install
 test: .venv/.dev
 	$(BIN)/ruff check
 	$(BIN)/ruff format --check
-	$(BIN)/mypy
 	$(BIN)/lint-imports --no-logo
+	$(MAKE) --no-print-directory --jobs 2 mypy pytest
+
+mypy: .venv/.dev
+	$(BIN)/mypy
+
+pytest: .venv/.dev
 	OMP_NUM_THREADS=1 $(BIN)/pytest -q --numprocesses logical --maxprocesses 4 --dist loadfile
 
 install: .venv/.installed
