@@ -42,7 +42,7 @@ def stored_tables(*names: str, profile: str = "cpu") -> list[FilledTable]:
 
 
 def page() -> str:
-    tables = stored_tables("disib", "textshield")
+    tables = stored_tables("disib", "textshield", str(ROOT / "benchmarks/controls.toml"))
     run = [table for table in tables if any(cell.was_run for cell in table.cells)]
     others = ", ".join(f"`{table.name}`" for table in tables if table not in run)
     return "\n\n".join([OPENING, *map(section, run), *[f"## Not run\n\n{others}."] * bool(others)]) + "\n"
