@@ -14,7 +14,7 @@ from victims import pipeline
 import textward as tw
 
 ATTACKS = ("pwws", "deepwordbug")
-COUNTS = (100, 200)
+COUNTS = {"tf-idf": (100, 200, 872), "distilbert": (100, 200)}
 CLOCKS = ("seconds", "process_seconds")
 AUDIT_OF_PICKLE = """
 import pickle, sys, textward as tw
@@ -24,15 +24,15 @@ print(run.summary.model_dump_json())
 """
 
 
-def theirs(python: str, victim: object, examples: Rows, attack: str) -> Figures:
+def theirs(python: str, victim: object, examples: Rows, counts: tuple[int, ...], attack: str) -> Figures:
     """TextAttack takes one text at a time, so one run gives the figures for every count."""
     with tempfile.TemporaryDirectory() as scratch:
-        rows = write_rows(Path(scratch, "rows.jsonl"), examples)
+        rows = write_rows(Path(scratch, "rows.jsonl"), examples[: max(counts)])
         printed, cost = run_process(python, Path(__file__).with_name("textattack_peer.py"), victim, rows, attack)
     records = printed["records"]
     loading = cost["process_seconds"] - sum(record["seconds"] for record in records)
     figures = {"versions": printed["versions"]}
-    for count in COUNTS:
+    for count in counts:
         attacked = [record for record in records[:count] if record["outcome"] != "misclassified"]
         seconds = sum(record["seconds"] for record in records[:count])
         figures[str(count)] = {
@@ -57,21 +57,19 @@ def ours(victim: str | Path, examples: Rows, attack: str) -> Figures:
 
 
 def measure(bench: Bench) -> None:
-    results, rows = bench.results, bench.rows("sst2/validation")[: max(COUNTS)]
+    results, rows = bench.results, bench.rows("sst2/validation")
     tfidf = bench.work / "tfidf.pickle"
     tfidf.write_bytes(pickle.dumps(pipeline(bench.data, "sst2_sentences")))
     for name, victim in {"tf-idf": tfidf, "distilbert": SST2_MODEL}.items():
-        peers = [
-            results.measure(f"textattack, {name}: {attack}", partial(theirs, bench.textattack, victim, rows, attack))
-            for attack in ATTACKS
-        ]
-        for count in COUNTS:
+        peer = partial(theirs, bench.textattack, victim, rows, COUNTS[name])
+        peers = [results.measure(f"textattack, {name}: {attack}", partial(peer, attack)) for attack in ATTACKS]
+        for count in COUNTS[name]:
             owns = [
                 results.measure(f"textward, {name}: {attack}, {count}", partial(ours, victim, rows[:count], attack))
                 for attack in ATTACKS
             ]
             ratios = {
-                clock: sum(peer[str(count)][clock] for peer in peers) / sum(own[clock] for own in owns)
+                clock: sum(each[str(count)][clock] for each in peers) / sum(own[clock] for own in owns)
                 for clock in CLOCKS
             }
             results.store(f"times as fast, {name}: {count}", ratios)

@@ -3,6 +3,7 @@
 import heapq
 import math
 from collections.abc import Sequence
+from itertools import chain
 from typing import NamedTuple
 
 import numpy as np
@@ -94,7 +95,7 @@ class Scorer:
             self._subject.tried.update(
                 (edits, answers[row].value) for row, edits in asked.items() if edits not in dropped
             )
-        table = np.array(answers, dtype=np.float64).reshape(-1, 3)
+        table = np.fromiter(chain.from_iterable(answers), np.float64).reshape(-1, 3)
         return Scored(table[:, 0], table[:, 1] > 0, table[:, 2] > 0)
 
     def dissimilar(self, candidates: Sequence[Edits]) -> Jobs[set[Edit]]:
