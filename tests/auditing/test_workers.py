@@ -114,6 +114,22 @@ def test_a_deadly_example_is_an_error_and_nothing_else_is_lost_or_logged(address
     assert logs and not [path for path in (*logs, *(tmp_path / "run").iterdir()) if PHONE.encode() in path.read_bytes()]
 
 
+def test_a_tables_jobs_give_the_figures_of_one_process(address, tiny_encoder, tmp_path):
+    (tmp_path / "films").mkdir()
+    for split, rows in {"train": reviews(200), "test": reviews(20, seed=2)}.items():
+        lines = (json.dumps({"text": text, "label": label}) for text, label in rows)
+        (tmp_path / f"films/{split}.jsonl").write_text("\n".join(lines))
+    (job_list := tmp_path / "mine.toml").write_text(
+        f"[[table]]\nname = 'mine'\ntitle = 'Mine'\ndata = 'films'\nmodel = '{tiny_encoder}'\n"
+        "rows = [{ label = 'Plain' }]\ncolumns = [{ label = 'Clean', measure = 'clean' }]"
+    )
+    alone, spread = (
+        tw.reproduce(job_list, data=tmp_path, out=tmp_path / name, workers=1, ray=where).tables[0].cells[0].audit.figure
+        for name, where in {"alone": None, "spread": address}.items()
+    )
+    assert spread == alone and alone.n == 20
+
+
 def test_a_guarded_transformer_in_memory_gives_the_records_of_one_process(address, tiny_classifier):
     model = tw.guard(tiny_classifier, reviews(60, seed=1))
     options = {"examples": 12, "max_queries": 100, "precision": "float32", "workers": 1}  # each must import torch

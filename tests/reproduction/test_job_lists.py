@@ -42,7 +42,7 @@ def test_the_paper_profile_has_disibs_protocol_and_the_cpu_profile_says_what_sta
     assert attack.system.set == {"calibrate": False, "inference": "sample", "learning_rate": 1e-5, "epochs": 10}
     assert paper.case.stand_ins == ()
     assert cells("disib-queries")["", "DisIB", "MR"].jobs()[0].options == {"precision": "float32"}
-    assert small.case.stand_ins == ("Transformers train for two epochs.", "MiniLM stands in for BERT-base.")
+    assert small.case.stand_ins == ("Transformers are trained briefly.", "MiniLM stands in for BERT-base.")
 
 
 def test_tables_share_a_model_and_seeds_do_not():

@@ -42,7 +42,10 @@ def test_a_cell_shows_what_was_measured_and_says_what_was_not():
 def test_a_smaller_model_or_a_part_of_the_data_makes_a_cell_approximate():
     small = main_cell([result(0.2, available_rows=8530)], profile="cpu")
     assert row_lines(small.cells)[0][1] == "ours ≈20.0 (n=200)"
-    assert notes(small) == ["≈ MiniLM stands in for BERT-base."]
+    assert notes(small) == [
+        "≈ Transformers are trained briefly. MiniLM stands in for BERT-base. "
+        "Models of mr have 2,000 of its 8,530 training rows."
+    ]
     part, whole = (main_cell([result(0.2, available_rows=rows)], "AG News") for rows in (20_000, 120_000))
     assert (notes(part), notes(whole)) == (["≈ Models of ag_news have 14,000 of its 120,000 training rows."], [])
 
