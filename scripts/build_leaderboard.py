@@ -43,7 +43,7 @@ SHORT = """\
 ## Short training
 
 From `textward reproduce leaderboard --data DATA`, whose [profile `cpu`](reproduce.md#profiles) trains for two epochs
-on few rows. The figures can't be set beside those above."""
+on few rows. Only `ward`'s scores are calibrated. The figures can't be set beside those above."""
 
 
 class Standing(NamedTuple):

@@ -17,9 +17,10 @@ RESULTS = ROOT / "benchmarks/results/reproduction"
 OPENING = f"""\
 # The papers' tables
 
-Cells that [`textward reproduce all --data DATA`](reproduce.md) has filled under the profile `cpu`, with seed 0.
+Our cells of [`textward reproduce disib textshield benchmarks/controls.toml --data DATA`](reproduce.md),
+under [the profile `cpu`](reproduce.md#profiles), with seed 0, on [a processor with AVX2 only](speed.md).
 `python scripts/build_tables.py` writes this page from `benchmarks/results/reproduction`.
-[Results](results.md#textshield-by-its-papers-protocol) has more on both papers, and traces the gaps.
+[Results](results.md#where-our-tables-differ-from-the-papers) traces the gaps. BERT-base itself has not been run.
 
 {KEY}"""
 
