@@ -10,7 +10,7 @@ from build_tables import ROOT, stored_tables
 
 from textward.models import markdown
 from textward.report.reproduced import Figure
-from textward.report.reproduced_wording import number
+from textward.report.reproduced_wording import interval_text, number
 
 PAGE = ROOT / "docs/leaderboard.md"
 DATA_NAMES = {
@@ -78,7 +78,7 @@ def ranked(standings: Iterable[Standing]) -> str:
     best_first = sorted(standings, key=lambda each: (each.data != "MR", each.data, -each.attacked.value))
     rows, previous = [], None
     for data, system, clean, attacked, success in best_first:
-        interval = "–".join(number(end, "attacked", rough=True) for end in attacked.interval)
+        interval = interval_text(attacked.interval, "attacked")
         figures = number(clean, "clean"), str(attacked.n), f"{number(attacked.value, 'attacked')} ({interval})"
         rows.append([data * (data != previous), system, *figures, number(success, "success", rough=True)])
         previous = data

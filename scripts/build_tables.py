@@ -37,8 +37,8 @@ def section(table: FilledTable) -> str:
     return "\n\n".join([f"## {table.title}", shown, *[f"Not run: {'; '.join(unrun)}."] * bool(unrun)])
 
 
-def stored_tables(*names: str, profile: str = "cpu") -> list[FilledTable]:
-    job_list, results = JobList.read(names, profile), read_results(RESULTS)
+def stored_tables(*names: str) -> list[FilledTable]:
+    job_list, results = JobList.read(names, "cpu"), read_results(RESULTS)
     return [filled(table, planned_cells(job_list, table, [0]), results) for table in job_list.tables]
 
 

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from textward.auditing.records import Interval
 from textward.report.reproduced import SHARES, Cell, Entry, FilledTable
 
 KEY = (
@@ -16,10 +17,14 @@ def number(value: float, measure: str, rough: bool = False) -> str:
     return f"{value:.2f}" if measure == "silhouette" else f"{value:,.0f}"
 
 
+def interval_text(interval: Interval, measure: str) -> str:
+    return "–".join(number(end, measure, rough=True) for end in interval)
+
+
 def entry_text(entry: Entry, measure: str) -> str:
     if not (found := entry.figure):
         return entry.status
-    details = ["–".join(number(end, measure, rough=True) for end in found.interval)] if found.interval else []
+    details = [interval_text(found.interval, measure)] if found.interval else []
     details += [f"n={found.n:,}", *[f"{len(entry.by_seed)} seeds"] * (len(entry.by_seed) > 1)]
     return f"{number(found.value, measure)} ({', '.join(details)})"
 
