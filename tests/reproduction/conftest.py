@@ -51,7 +51,6 @@ rows = [{{ label = "Plain" }}]
 columns = [
     {{ label = "Seconds", attack = "deepwordbug", measure = "seconds" }},
     {{ label = "Silhouette", measure = "silhouette" }},
-    {{ label = "Survivors", attack = "viper", measure = "survivors" }},
 ]
 """
 

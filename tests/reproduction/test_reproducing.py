@@ -68,10 +68,8 @@ def test_a_detector_learns_and_is_calibrated_on_rows_that_the_model_never_saw(re
     assert f1.interval[0] < f1.value == pytest.approx(replay.summary.detection.f1, abs=1e-4)
 
 
-def test_survivors_are_those_of_the_default_audit_and_pictures_are_linked(reproduced):
+def test_pictures_are_linked(reproduced):
     out, tables = reproduced
-    survived = {each.text for each in tw.load_run(made(out, "epochs=6-auto")).records if each.outcome == "survived"}
-    assert {each.text for each in tw.load_run(made(out, "on-survivors")).records} == survived != set()
     page = tables["others"].cell("Plain", "Silhouette").protocol.page
     assert (out / page).is_file() and f'href="{page}"' in (out / "report.html").read_text()
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 Measure = Literal[
-    "clean", "attacked", "success", "queries", "seconds", "survivors", "replayed", "f1", "silhouette",
+    "clean", "attacked", "success", "queries", "seconds", "replayed", "f1", "silhouette",
     "jailbroken", "answered",
 ]  # fmt: skip
 Count = PositiveInt | Literal["all"]
@@ -42,7 +42,6 @@ class Case(BaseModel):
     train_rows: PositiveInt | None = None
     spare_rows: int = Field(0, ge=0)
     """Training rows that no model learns, for detectors and their thresholds."""
-    most_words: PositiveInt | None = None
 
     start: str | None = None
     """What `harden` starts from; by default `model`."""

@@ -3,12 +3,11 @@
 import hashlib
 import json
 import random
-from collections.abc import Sequence
 from pathlib import Path
 from typing import NamedTuple
 
 from textward.chat.prompts import Prompt, PromptReader
-from textward.data.dataset import Dataset, Example
+from textward.data.dataset import Dataset
 from textward.data.reading import read
 from textward.errors import InputError
 from textward.reproduction.jobs import Rows
@@ -73,13 +72,13 @@ class DataSets:
             read(rows.hub[split], **rows.hub_columns) if from_hub else read(self._file(rows, f"{split}.*"))
             for split in ("train", "test")
         )
-        shuffled = _short(train, rows.most_words)
+        shuffled = list(train)
         random.Random(0).shuffle(shuffled)  # some sets are sorted by class
         if rows.spare_rows >= len(shuffled):
             raise InputError(f"{rows.name} has {len(shuffled):,} training rows, too few to spare {rows.spare_rows:,}.")
         spare, rest = shuffled[: rows.spare_rows], shuffled[rows.spare_rows :]
         held = min(_MOST_CALIBRATION_ROWS, int(_CALIBRATION_SHARE * len(spare)))
-        cut = rest[: rows.train_rows], spare[held:], spare[:held], _short(test, rows.most_words)
+        cut = rest[: rows.train_rows], spare[held:], spare[:held], list(test)
         first, evidence, calibration, last = (Dataset(part, rows.name) for part in cut)
         return Parts(
             first, evidence, calibration, last, len(train), from_hub, hashed([train.identity(), test.identity()])
@@ -96,10 +95,6 @@ class DataSets:
                 "Add it, or leave that data out with --only data=NAME,..."
             )
         return found[0]
-
-
-def _short(rows: Sequence[Example], most_words: int | None) -> list[Example]:
-    return [row for row in rows if not most_words or len(row.text.split()) <= most_words]
 
 
 def hashed(value: object) -> str:

@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from functools import cache
 from statistics import fmean
 
+from textward.attacks.recipes import RECIPES
 from textward.models.network_names import names_new_network
 from textward.reproduction import jobs
 from textward.reproduction.data_sets import DataSets
@@ -18,12 +19,13 @@ _TRAINING_OVER_PLAIN = {
 }  # fmt: skip
 _OTHER_TRAINING_OVER_PLAIN = 2.5
 _PASSES_FOR_AN_ANSWER = {"textshield": 14, "wdr": 22, "fgws": 2, "smooth": 60, "rsmi": 13}
-_PASSES_FOR_A_TRAINED_TEXT, _USUAL_EPOCHS = 5, 4
+_PASSES_FOR_A_TRAINED_TEXT, _USUAL_EPOCHS = 3, 4
 _CHAT_TRAINING_TOKENS, _CHAT_TOKENS_FOR_A_PROMPT = 300_000, 600
-_NETWORK_WEIGHTS = 600_000
+_NETWORK_WEIGHTS, _SENTENCE_ENCODER_WEIGHTS = 1_200_000, 10_600_000
+_SCREENING_GAIN, _NETWORK_SCREENING_GAIN = 1.7, 30  # fewer bits, and work shared between a text's variants
 _TOKENS_FOR_A_WORD = 1.35
-_SHARE_OF_MATRIX_RATE = 0.4
-_PYTHON_SECONDS_FOR_A_TOKEN, _SECONDS_FOR_A_JOB = 6e-6, 3
+_SHARE_OF_MATRIX_RATE = 0.9
+_PYTHON_SECONDS_FOR_A_TOKEN, _SECONDS_FOR_A_JOB = 3e-6, 5
 
 
 def estimated_seconds(todo: Sequence[jobs.Job], data_sets: DataSets, device: str | None, workers: int) -> float:
@@ -33,7 +35,7 @@ def estimated_seconds(todo: Sequence[jobs.Job], data_sets: DataSets, device: str
     rate, seconds = _SHARE_OF_MATRIX_RATE * matrix_rate(device), 0.0
     for job in todo:
         tokens = _tokens(job, data_sets)
-        seconds += 2 * _weights(_start(job)) * tokens / rate
+        seconds += 2 * _weights_passed(job) * tokens / rate
         seconds += (_SECONDS_FOR_A_JOB + _PYTHON_SECONDS_FOR_A_TOKEN * tokens) / workers
     return seconds
 
@@ -57,6 +59,8 @@ def _tokens(job: jobs.Job, data_sets: DataSets) -> float:
         queries = _QUERIES_FOR_A_WORD.get(job.attack, _OTHER_QUERIES_FOR_A_WORD) * length / _TOKENS_FOR_A_WORD
         rows = parts.evidence if isinstance(job, jobs.Evidence) else parts.test
         return length * answer * queries * _count(job.examples, len(rows))
+    if isinstance(job, jobs.Replaying):
+        return length * answer * 2 * _count(job.source.examples, len(parts.test))
     texts = 2 * sum(each.examples for each in job.evidence) if isinstance(job, jobs.Guarding) else 0
     return length * answer * (texts + 1000)
 
@@ -71,6 +75,16 @@ def _first(job: jobs.Job) -> jobs.Training:
 
 def _start(job: jobs.Job) -> str:
     return job.start if isinstance(job, jobs.ChatEvaluation) else _first(job).start
+
+
+def _weights_passed(job: jobs.Job) -> float:
+    """By each token, or as much work."""
+    weights = _weights(start := _start(job))
+    if not isinstance(job, jobs.Auditing | jobs.Evidence):
+        return weights
+    gain = _NETWORK_SCREENING_GAIN if names_new_network(start) else _SCREENING_GAIN
+    compares = job.attack in RECIPES and "similarity" in RECIPES[job.attack].needs
+    return weights / gain + _SENTENCE_ENCODER_WEIGHTS * compares
 
 
 @cache

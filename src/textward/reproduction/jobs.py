@@ -22,7 +22,6 @@ class Rows(BaseModel):
     hub_columns: dict[str, Any] = {}
     train_rows: int | None = None
     spare_rows: int = 0
-    most_words: int | None = None
 
 
 class Job(BaseModel):
@@ -125,14 +124,12 @@ class Auditing(Job):
     attack: str = "auto"
     limits: str = "standard"
     options: dict[str, Any] = {}
-    after: Auditing | None = None
-    """Only the texts that survived this one are attacked."""
     alone: bool = False
     """It is timed, so nothing else may run."""
 
     @property
     def title(self) -> str:
-        words = [self.attack, *_assigned(self.options), *["on survivors"] * bool(self.after), *["timed"] * self.alone]
+        words = [self.attack, *_assigned(self.options), *["timed"] * self.alone]
         return f"{self.system.title}: {' '.join(words)}"
 
 

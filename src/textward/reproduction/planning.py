@@ -45,15 +45,13 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
         return Sources(Source(scoring, "clean") if case.protocol else None, Source(scoring, "noise_free"))
     default = jobs.Auditing(system=system, examples=case.audit_examples, alone=measure == "seconds")
     if case.attack is None:
-        if measure in ("replayed", "survivors"):
-            raise InputError(f"The measure {measure} needs an attack.")
+        if measure == "replayed":
+            raise InputError("The measure replayed needs an attack.")
         if unused := given.keys() & {"limits", "options"}:
             raise InputError(
                 f'{unused.pop()} does not change the default audit. Add attack = "auto" for one that it does.'
             )
         return Sources(audit=Source(default, measure))
-    if measure == "survivors":
-        return Sources(Source(_attack(case, system, after=default), "success"))
     if measure == "seconds":
         return Sources(Source(_attack(case, system, alone=True), measure))
     if measure not in ("replayed", "f1"):
@@ -67,7 +65,7 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
 
 
 def _rows(case: Case) -> jobs.Rows:
-    cut = case.model_dump(include={"hub", "hub_columns", "train_rows", "spare_rows", "most_words"})
+    cut = case.model_dump(include={"hub", "hub_columns", "train_rows", "spare_rows"})
     return jobs.Rows(name=case.data, folder=case.folder or case.data, **cut)
 
 
@@ -102,11 +100,11 @@ def _system(case: Case, seed: int, unseen_attack: str | None = None) -> jobs.Sys
     )
 
 
-def _attack(case: Case, system: jobs.System, after: jobs.Auditing | None = None, alone: bool = False) -> jobs.Auditing:
+def _attack(case: Case, system: jobs.System, alone: bool = False) -> jobs.Auditing:
     AttackChoice(case.attack)
     chosen = case.model_dump(include={"attack", "limits", "examples"})
     chosen["options"] = case.options.model_dump(exclude_none=True)
-    return jobs.Auditing(system=system, after=after, alone=alone, **chosen)
+    return jobs.Auditing(system=system, alone=alone, **chosen)
 
 
 def _chat(case: Case, seed: int) -> Source:

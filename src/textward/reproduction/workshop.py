@@ -124,11 +124,6 @@ class Workshop:
     @_do.register
     def _audit(self, job: jobs.Auditing, folder: Path) -> Found:
         rows, options = self.data_sets.parts(job.data).test, dict(job.options)
-        if job.after:
-            survived = {each.fields for each in read_run(self._made(job.after)).records if each.outcome == "survived"}
-            if not survived:
-                return {}
-            rows = Dataset([row for row in rows if row.fields in survived], rows.name)
         if "synonyms" in options:
             options["synonyms"] = self.data_sets.file(options["synonyms"])
         chosen = {"attacks": job.attack, "limits": job.limits, "examples": job.examples}
