@@ -4,6 +4,7 @@ import shutil
 import subprocess
 import sys
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -159,6 +160,17 @@ def test_loading_runs_no_code_from_the_folder(tiny_classifier, tmp_path):
     with pytest.raises(tw.InputError, match="Cannot load"):
         tw.load(folder)
     assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("key", ["attn_implementation", "experts_implementation"])
+@pytest.mark.parametrize("kernel", ["nobody/kernel", "flash_attention_2"])
+def test_loading_fetches_no_kernel(tiny_classifier, tmp_path, key, kernel):
+    folder = Path(shutil.copytree(tiny_classifier, tmp_path / "model"))
+    edit_json(folder / "config.json", **{key: kernel})
+    with patch("transformers.integrations.hub_kernels.get_kernel_hub", side_effect=AssertionError):
+        model = tw.load(folder)
+    assert not model.model.use_kernels
+    assert model.predict("good film") == tw.load(tiny_classifier).predict("good film")
 
 
 def test_offline_the_error_names_the_resource_and_a_way_out(tmp_path):

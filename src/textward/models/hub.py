@@ -16,6 +16,13 @@ from textward.models.windows import window_length
 from textward.text.display import first_line, listed, quoted
 
 MULTI_LABEL = "multi_label_classification"
+# transformers would fetch and run kernels from the hub: its own on a GPU, and any that a configuration names.
+_NO_CODE = {
+    "trust_remote_code": False,
+    "use_kernels": False,
+    "attn_implementation": None,
+    "experts_implementation": None,
+}
 
 
 def load_pretrained(
@@ -85,9 +92,7 @@ def load_weights(
 ) -> tuple[Any, list[str]]:
     """The model, and the names of the weights that had to be made up."""
     with loading(name):
-        model, report = auto_class.from_pretrained(
-            name, dtype=dtype, trust_remote_code=False, output_loading_info=True, **options
-        )
+        model, report = auto_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **_NO_CODE, **options)
     return model, sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
 
 
