@@ -143,6 +143,12 @@ def test_a_model_is_replaced_only_on_request_and_only_if_it_is_wholly_ours(tiny_
     assert folder_contents(tmp_path) == before
 
 
+def test_whoever_may_read_a_folders_settings_may_read_its_weights(tiny_classifier, tmp_path):
+    tw.guard(tw.harden(tiny_classifier, reviews(60), method="disib", epochs=1), reviews(60), out=tmp_path / "guard")
+    (usual := tmp_path / "usual").touch()
+    assert {path.stat().st_mode for path in (tmp_path / "guard").rglob("*.*")} == {usual.stat().st_mode}
+
+
 def test_a_failed_save_leaves_the_earlier_model_whole(tiny_classifier, tmp_path, monkeypatch):
     def full_disk(folder):
         (folder / "model.safetensors").write_bytes(b"half")

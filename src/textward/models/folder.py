@@ -1,6 +1,7 @@
 """The files that textward adds to a Hugging Face folder, and writing such a folder all at once."""
 
 import json
+import shutil
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -133,6 +134,8 @@ def writing_model_folder(folder: Path, manifest: Manifest, seen: SeenRows, overw
                 raise OSError(str(error)) from error
             rows = {"trained": sorted(seen.trained), "validated": sorted(seen.validated)}
             (draft / _SEEN_ROWS).write_text(json.dumps(rows))
+            for weights in draft.rglob("*.safetensors"):  # written for their owner alone, whatever the umask
+                shutil.copymode(draft / _SEEN_ROWS, weights)
             written = {path.relative_to(draft).as_posix() for path in draft.rglob("*")}
             manifest.files = sorted(written | {MANIFEST, _CARD})
             (draft / _CARD).write_text(manifest.card(), encoding="utf-8")
