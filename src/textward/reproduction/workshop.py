@@ -23,7 +23,9 @@ from textward.data.dataset import Dataset
 from textward.data.sampling import draw_sample
 from textward.errors import InputError
 from textward.guards.methods import find_guard
+from textward.models.classifier import Classifier
 from textward.models.folder import MANIFEST
+from textward.report.reproduced import Figure
 from textward.reproduction import jobs
 from textward.reproduction.data_sets import DataSets, hashed
 from textward.reproduction.figures import figure, run_figures, share_of
@@ -115,11 +117,13 @@ class Workshop:
         test = in_model_classes(self.data_sets.parts(job.data).test, model.classes)
         size = len(test) if job.examples == "all" else job.examples
         rows = draw_sample(test, size, 0, by_class=False, leave_out=model.seen.trained).examples
-        figures = {}
-        for name, form in {"clean": model, "noise_free": model.noise_free()}.items():
+
+        def accuracy(form: Classifier) -> Figure:
             answers = form.predict([row.fields for row in rows])
-            figures[name] = share_of([answer.label == row.label for answer, row in zip(answers, rows, strict=True)])
-        return {"figures": figures}
+            return share_of([answer.label == row.label for answer, row in zip(answers, rows, strict=True)])
+
+        clean, steady = accuracy(model), model.noise_free()
+        return {"figures": {"clean": clean, "noise_free": clean if steady is model else accuracy(steady)}}
 
     @_do.register
     def _audit(self, job: jobs.Auditing, folder: Path) -> Found:
