@@ -17,10 +17,10 @@ RESULTS = ROOT / "benchmarks/results/reproduction"
 OPENING = f"""\
 # The papers' tables
 
-Our cells of [`textward reproduce disib textshield benchmarks/controls.toml --data DATA`](reproduce.md),
+Our cells of [`textward reproduce disib textshield benchmarks/*.toml --data DATA`](reproduce.md),
 under [the profile `cpu`](reproduce.md#profiles), with seed 0, on [a processor with AVX2 only](speed.md).
 `python scripts/build_tables.py` writes this page from `benchmarks/results/reproduction`.
-[Results](results.md#where-our-tables-differ-from-the-papers) traces the gaps. BERT-base itself has not been run.
+[Results](results.md#where-our-tables-differ-from-the-papers) traces the gaps. Only [one table](#bert-base-on-mr) has BERT-base itself.
 
 {KEY}"""
 
@@ -43,7 +43,7 @@ def stored_tables(*names: str) -> list[FilledTable]:
 
 
 def page() -> str:
-    tables = stored_tables("disib", "textshield", str(ROOT / "benchmarks/controls.toml"))
+    tables = stored_tables("disib", "textshield", *map(str, sorted(ROOT.glob("benchmarks/*.toml"))))
     run = [table for table in tables if any(cell.was_run for cell in table.cells)]
     others = ", ".join(f"`{table.name}`" for table in tables if table not in run)
     return "\n\n".join([OPENING, *map(section, run), *[f"## Not run\n\n{others}."] * bool(others)]) + "\n"
