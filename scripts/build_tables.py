@@ -21,12 +21,17 @@ Our cells of [`textward reproduce disib textshield benchmarks/*.toml --data DATA
 under [the profile `cpu`](reproduce.md#profiles), with seed 0, on [a processor with AVX2 only](speed.md).
 `python scripts/build_tables.py` writes this page from `benchmarks/results/reproduction`.
 [Results](results.md#where-our-tables-differ-from-the-papers) traces the gaps.
-Only [one table](#bert-base-on-mr) has BERT-base itself.
+BERT-base itself is in [one of these](#bert-base-on-mr), and in [the last table](#at-the-papers-size).
 
 {KEY}"""
+FULL_SIZE = """\
+## At the papers' size
+
+From `textward reproduce disib-ward --profile paper --data DATA --only data=mr`, on an H200 with torch 2.11.
+The starting weights of BERT-base, and those of the sentence encoder, were rounded to 16 bits."""
 
 
-def section(table: FilledTable) -> str:
+def section(table: FilledTable, opening: str = "") -> str:
     """Rows in which nothing was run are named in one sentence, which keeps the page short."""
     cells, unrun = [], []
     for block, rows in table.blocks().items():
@@ -35,11 +40,11 @@ def section(table: FilledTable) -> str:
         if others := ", ".join(row[0].row for row in rows if row not in run):
             unrun.append(block if not run else f"{block}: {others}" if block else others)
     shown = markdown_table(table.model_copy(update={"cells": cells}))
-    return "\n\n".join([f"## {table.title}", shown, *[f"Not run: {'; '.join(unrun)}."] * bool(unrun)])
+    return "\n\n".join([opening or f"## {table.title}", shown, *[f"Not run: {'; '.join(unrun)}."] * bool(unrun)])
 
 
-def stored_tables(*names: str) -> list[FilledTable]:
-    job_list, results = JobList.read(names, "cpu"), read_results(RESULTS)
+def stored_tables(*names: str, profile: str = "cpu") -> list[FilledTable]:
+    job_list, results = JobList.read(names, profile), read_results(RESULTS)
     return [filled(table, planned_cells(job_list, table, [0]), results) for table in job_list.tables]
 
 
@@ -47,7 +52,9 @@ def page() -> str:
     tables = stored_tables("disib", "textshield", *map(str, sorted(ROOT.glob("benchmarks/*.toml"))))
     run = [table for table in tables if any(cell.was_run for cell in table.cells)]
     others = ", ".join(f"`{table.name}`" for table in tables if table not in run)
-    return "\n\n".join([OPENING, *map(section, run), *[f"## Not run\n\n{others}."] * bool(others)]) + "\n"
+    [full_size] = stored_tables("disib-ward", profile="paper")
+    sections = [*map(section, run), section(full_size, FULL_SIZE), *[f"## Not run\n\n{others}."] * bool(others)]
+    return "\n\n".join([OPENING, *sections]) + "\n"
 
 
 if __name__ == "__main__":

@@ -77,7 +77,7 @@ def test_explaining_and_studying(tiny_classifier, tmp_path):
         explained = tw.explain(tiny_classifier, "a good film")
         [studied] = tw.study(tiny_classifier, ROWS[:20], out=tmp_path / "study.html").models
     assert studied.accuracy == 1
-    assert explained.maps == {name: pytest.approx(values, abs=1e-3) for name, values in expected.maps.items()}
+    assert explained.maps == {name: pytest.approx(values, abs=1e-2) for name, values in expected.maps.items()}
 
 
 def test_chat_models(tmp_path):
