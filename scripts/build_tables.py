@@ -27,7 +27,7 @@ BERT-base itself is in [one of these](#bert-base-on-mr), and in [the last table]
 FULL_SIZE = """\
 ## At the papers' size
 
-From `textward reproduce disib-ward --profile paper --data DATA --only data=mr`, on an H200 with torch 2.11.
+Our cells of `textward reproduce disib-ward --profile paper --data DATA --only data=mr`, on an H200 with torch 2.11.
 The starting weights of BERT-base, and those of the sentence encoder, were rounded to 16 bits."""
 
 
