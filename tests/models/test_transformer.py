@@ -173,6 +173,12 @@ def test_loading_fetches_no_kernel(tiny_classifier, tmp_path, key, kernel):
     assert model.predict("good film") == tw.load(tiny_classifier).predict("good film")
 
 
+def test_a_configuration_may_choose_plain_attention(tiny_classifier, tmp_path):
+    folder = Path(shutil.copytree(tiny_classifier, tmp_path / "model"))
+    edit_json(folder / "config.json", attn_implementation="eager")
+    assert tw.load(folder).model.config._attn_implementation == "eager"
+
+
 def test_offline_the_error_names_the_resource_and_a_way_out(tmp_path):
     code = (
         "import textward as tw\n"

@@ -17,12 +17,8 @@ from textward.text.display import first_line, listed, quoted
 
 MULTI_LABEL = "multi_label_classification"
 # transformers would fetch and run kernels from the hub: its own on a GPU, and any that a configuration names.
-_NO_CODE = {
-    "trust_remote_code": False,
-    "use_kernels": False,
-    "attn_implementation": None,
-    "experts_implementation": None,
-}
+_NO_CODE = {"trust_remote_code": False, "use_kernels": False, "experts_implementation": None}
+_BUILT_IN_ATTENTION = ("eager", "sdpa")  # a choice between these may change the scores
 
 
 def load_pretrained(
@@ -91,6 +87,8 @@ def load_weights(
     auto_class: Any, name: str, dtype: torch.dtype = torch.float32, **options: Any
 ) -> tuple[Any, list[str]]:
     """The model, and the names of the weights that had to be made up."""
+    named = (options.get("config") or load_config(name))._attn_implementation
+    options["attn_implementation"] = named if named in _BUILT_IN_ATTENTION else None
     with loading(name):
         model, report = auto_class.from_pretrained(name, dtype=dtype, output_loading_info=True, **_NO_CODE, **options)
     return model, sorted({*report["missing_keys"], *(key for key, *_ in report["mismatched_keys"])})
