@@ -28,7 +28,8 @@ FULL_SIZE = """\
 ## At the papers' size
 
 Our cells of `textward reproduce disib-ward --profile paper --data DATA --only data=mr`, on an H200 with torch 2.11.
-The starting weights of BERT-base, and those of the sentence encoder, were rounded to 16 bits."""
+The starting weights of BERT-base, and those of the sentence encoder, were copies rounded to 16 bits,
+so the command's own figures will differ a little."""
 
 
 def section(table: FilledTable, opening: str = "") -> str:

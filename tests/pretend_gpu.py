@@ -9,7 +9,8 @@ from torch.overrides import TorchFunctionMode
 from torch.utils._pytree import tree_leaves, tree_map
 
 GPU, PROCESSOR = torch.device("cuda", 0), torch.device("cpu")
-MAY_MIX = {"copy_", "__set__", "_has_compatible_shallow_copy_type", "view_as", "expand_as", "_fused_adamw_"}
+MAY_MIX = {"__set__", "_has_compatible_shallow_copy_type", "_fused_adamw_"}
+STAY_WHERE_THEY_ARE = {"copy_", "view_as", "expand_as"}
 INDEXING = {"__getitem__", "__setitem__"}
 
 
@@ -54,14 +55,14 @@ class Placement(TorchFunctionMode):
             result = func(*args, **kwargs)
             shared = any(holder(old) is holder(new) for old in given for new in tensors_in(result))
             return placed(result.clone() if shared and is_on_gpu(result) != target else result, target)
-        if on_gpu and name not in MAY_MIX:
+        if on_gpu and name not in MAY_MIX | STAY_WHERE_THEY_ARE:
             checked = [args[0]] if name in INDEXING else given
             if any(each.ndim and not is_on_gpu(each) for each in checked):
                 raise RuntimeError(f"{name} expected all tensors to be on the same device")
         if (generator := kwargs.get("generator")) and on_gpu and generator.device == PROCESSOR:
             raise RuntimeError(f"{name} expected a generator on the GPU")
         result = func(*args, **kwargs)
-        return placed(result, True) if on_gpu and name != "copy_" else result
+        return placed(result, True) if on_gpu and name not in STAY_WHERE_THEY_ARE else result
 
 
 @contextmanager
