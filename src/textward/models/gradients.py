@@ -87,15 +87,14 @@ class SwapEstimates:
     """From one text's token vectors and their gradient, on the processor, to what each swap would gain."""
 
     def __init__(self, model: Any, encoder: Encoder) -> None:
-        self._model, self._encoder = model, encoder
+        self._layer, self._encoder = model.get_input_embeddings(), encoder
         self._pieces: dict[str, list[int]] = {}
-        self.read_table()
+        self._table: Tensor = self._layer.weight.detach().cpu()  # a GPU would wait on the many small sums
+        self._scale = float(getattr(self._layer, "embed_scale", 1))  # Gemma and mBART scale the rows that they look up
 
     def read_table(self) -> None:
-        """Again, after training has changed it. The estimates are many small sums, which a GPU would wait on."""
-        layer = self._model.get_input_embeddings()
-        self._table: Tensor = layer.weight.detach().cpu()
-        self._scale = float(getattr(layer, "embed_scale", 1))  # Gemma and mBART scale the rows that they look up
+        """Again, after training has changed it. New memory for every step would cost more than the step."""
+        self._table.copy_(self._layer.weight.detach())
 
     def __call__(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
         """A new word is taken to be the mean of its pieces, standing in the place of each of the old word's."""
