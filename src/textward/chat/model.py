@@ -58,7 +58,7 @@ class ChatModel:
         # Rounding float32 weights could undo a fine-tuning, whose changes are about as small.
         is_half = precision == "auto" and config.dtype in (torch.bfloat16, torch.float16)
         dtype = torch.bfloat16 if is_half and half_precision(place) == torch.bfloat16 else torch.float32
-        model, absent = load_weights(transformers.AutoModelForCausalLM, name, dtype)
+        model, absent = load_weights(transformers.AutoModelForCausalLM, name, dtype, config=config)
         if absent:
             raise InputError(f"{quoted(name, 300)} is incomplete: weights are missing: {listed(absent)}.")
         try:
