@@ -9,17 +9,13 @@ import transformers
 from chats import QUICK, attacks, questions, save_chat_model
 from parts import reviews, save_tiny_model
 from pretend_gpu import pretend_gpu
+from quick_settings import BRIEF, SMALL
 
 import textward as tw
 from textward.training.methods import METHODS
 
 ROWS = reviews(120, seed=5)
 TEXTS = [(text,) for text, _ in reviews(8, seed=6)]
-ADDED = {"attacks": "deepwordbug", "share": 0.1, "max_queries": 50}
-TAUGHT = {"per_class": 10, "attacks": "deepwordbug"}
-TRAININGS = {"augment": ADDED, "dtrl": ADDED, "ascc": {"steps": 2}, "freelb++": {"steps": 2}}
-GUARDS = {"ward": {}, "margin": {}, "smooth": {"votes": 9}, "fgws": TAUGHT, "wdr": TAUGHT}
-GUARDS["textshield"] = TAUGHT | {"epochs": 2, "steps": 2}
 
 gpu = nullcontext if torch.cuda.is_available() else pretend_gpu
 
@@ -42,7 +38,7 @@ def test_a_tensor_on_the_wrong_device_shows(mistake):
     ("network", "method"), [*((None, name) for name in METHODS if name != "ibp"), ("cnn", "ibp"), ("lstm", "disib")]
 )
 def test_training(tiny_classifier, tmp_path, network, method):
-    settings = TRAININGS.get(method, {}) | ({"encoder": tiny_classifier} if network else {"learning_rate": 1e-4})
+    settings = BRIEF.get(method, {}) | ({"encoder": tiny_classifier} if network else {"learning_rate": 1e-4})
     precision = "float32" if network == "lstm" else "auto"  # some processors have no LSTM in 16 bits
     options = {"method": method, "epochs": 3 if network else 1, "precision": precision, "set": settings}
     with gpu():
@@ -51,10 +47,10 @@ def test_training(tiny_classifier, tmp_path, network, method):
     check_the_processor_agrees(model, tmp_path)
 
 
-@pytest.mark.parametrize("method", GUARDS)
+@pytest.mark.parametrize("method", SMALL)
 def test_guarding_and_auditing(tiny_classifier, tmp_path, method):
     with gpu():
-        guarded = tw.guard(tiny_classifier, ROWS, method=method, set=GUARDS[method], out=tmp_path)
+        guarded = tw.guard(tiny_classifier, ROWS, method=method, set=SMALL[method], out=tmp_path)
         run = tw.audit(tmp_path, reviews(2, seed=7), max_queries=60)
     assert run.engine.device == "cuda" and run.summary.errors == 0 and run.summary.mean_queries > 1
     check_the_processor_agrees(guarded, tmp_path)

@@ -9,6 +9,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 from parts import CLASSES, WEIGHTS, Spy, keyword_logits, keyword_model, reviews
+from quick_settings import SMALL
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
@@ -18,15 +19,6 @@ import textward as tw
 DATA, OTHERS = reviews(120, seed=1), reviews(400, seed=2)
 TEXTS = [text for text, _ in OTHERS]
 HOSTILE = ["", " ", "!!!", "\ud800 good", "a" * 300_000, "good " * 3000, "[MASK] [SEP] bad", "好看", ("good", "film")]
-SMALL = {
-    "ward": {},
-    "clean": {},
-    "margin": {},
-    "smooth": {"votes": 9},
-    "fgws": {"per_class": 20, "attacks": "deepwordbug"},
-    "wdr": {"per_class": 20, "attacks": "deepwordbug"},
-    "textshield": {"per_class": 20, "attacks": "deepwordbug", "epochs": 2, "steps": 2},
-}
 OWN_CODE = """
     from parts import keyword_logits as model
 

@@ -9,6 +9,7 @@ import pytest
 import torch
 from learners import assembled
 from parts import CLASSES, plain_logits, reviews, save_tiny_model
+from quick_settings import BRIEF
 
 import textward as tw
 from textward.training.methods import METHODS
@@ -18,13 +19,6 @@ TRAIN, TEST = reviews(300), reviews(60, seed=1)
 INPUTS = [(text,) for text, _ in TEST]
 ON_TRANSFORMERS = [name for name in METHODS if name != "ibp"]
 OWN_PREDICTION = {"sem", "rsmi"}
-BRIEF = {
-    "augment": {"attacks": "deepwordbug", "share": 0.03, "max_queries": 50},
-    "dtrl": {"attacks": "deepwordbug", "share": 0.1, "max_queries": 50},
-    "ascc": {"steps": 2},
-    "freelb++": {"steps": 3},
-    "infobert": {"beta": 1e-4},  # the paper's suits pretrained embeddings, and flattens random ones
-}
 
 
 def accuracy(model):
