@@ -2,7 +2,7 @@ import pytest
 
 import textward as tw
 from textward.reproduction import jobs
-from textward.reproduction.cells import planned_cells
+from textward.reproduction.cells import filled, planned_cells
 from textward.reproduction.job_list import JobList
 
 TABLE = """
@@ -69,6 +69,26 @@ def test_names_match_rules_in_any_case_and_a_replay_attacks_the_model_that_is_gu
     )
     replay = cells(tmp_path / "a.toml")["", "A", "B"].jobs()[0]
     assert replay.source.system.key == replay.system.model.key
+
+
+def test_a_block_keeps_the_rows_that_have_no_published_figure(tmp_path):
+    def published(block):
+        (tmp_path / "a.toml").write_text(TABLE % 'method = "plain" }, { label = "C"' + f"blocks = [{{ {block} }}]")
+        return {row: cell.place.published for (_, row, _), cell in cells(tmp_path / "a.toml").items()}
+
+    assert published('label = "", published.A = [5]') == {"A": 5, "C": None}
+    assert published('label = "", omitted_rows = ["A"]') == {"C": None}
+    for omitted, message in [(["D"], "'D', but there is no such row"), (["A", "C"], "omits every row")]:
+        with pytest.raises(tw.InputError, match=message):
+            published(f'label = "", omitted_rows = {omitted}')
+
+
+@pytest.mark.parametrize(("options", "marked"), [("{}", True), ('{ synonyms = "theirs.json" }', False)])
+def test_our_word_neighbours_are_a_stand_in_only_where_they_are_used(tmp_path, options, marked):
+    (tmp_path / "a.toml").write_text(TABLE % f'attack = "ga", options = {options}')
+    job_list = JobList.read([str(tmp_path / "a.toml")], "paper")
+    table = filled(job_list.tables[0], cells(tmp_path / "a.toml").values(), {})
+    assert bool(table.cell("A", "B").stand_ins) == marked
 
 
 def test_a_model_folder_named_cnn_never_stands_in_for_a_new_network(tmp_path, monkeypatch):

@@ -58,6 +58,8 @@ class Case(BaseModel):
 
     limits: Literal["standard", "strict", "stock", "textdefender"] = "stock"
     options: AttackOptions = AttackOptions()
+    synonyms_stand_in: str | None = None
+    """Holds unless `options` gives other synonyms."""
     examples: Count = 200
     audit_examples: Count = 200
     clean_examples: Count = "all"

@@ -44,8 +44,9 @@ class Line(_Part):
 
 
 class _Block(Line):
-    published: dict[str, list[float]] | None = None
-    """By row, and then it has only those rows."""
+    published: dict[str, list[float]] = {}
+    """By row."""
+    omitted_rows: list[str] = []
 
 
 class Table(_Part):
@@ -63,11 +64,12 @@ class Table(_Part):
             if len({line.label for line in lines}) < len(lines):
                 raise InputError(f"two {kind} have the same label.")
         for block in self.blocks:
-            published = block.published or {}
-            if unknown := published.keys() - {row.label for row in self.rows}:
-                raise InputError(f"there are published figures for {listed(unknown)}, but no such row.")
-            for row in (row for row in self.rows if not published or row.label in published):
-                figures = published.get(row.label) or [math.nan] * len(self.columns)
+            if unknown := {*block.published, *block.omitted_rows} - {row.label for row in self.rows}:
+                raise InputError(f"a block names {listed(sorted(unknown))}, but there is no such row.")
+            if not (rows := [row for row in self.rows if row.label not in block.omitted_rows]):
+                raise InputError("a block omits every row.")
+            for row in rows:
+                figures = block.published.get(row.label) or [math.nan] * len(self.columns)
                 if len(figures) != len(self.columns):
                     raise InputError(f"{quoted(row.label)} needs a published figure for each column.")
                 for column, figure in zip(self.columns, figures, strict=True):
