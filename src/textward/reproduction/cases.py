@@ -16,6 +16,7 @@ class AttackOptions(BaseModel, extra="forbid", frozen=True):
     max_changed: float | None = Field(default=None, gt=0, le=1)
     max_queries: PositiveInt | None = None
     synonyms: str | None = None
+    sentence_encoder: str | None = None
     precision: Literal["auto", "float32"] | None = None
 
 
@@ -58,8 +59,8 @@ class Case(BaseModel):
 
     limits: Literal["standard", "strict", "stock", "textdefender"] = "stock"
     options: AttackOptions = AttackOptions()
-    synonyms_stand_in: str | None = None
-    """Holds unless `options` gives other synonyms."""
+    option_stand_ins: dict[Literal["synonyms", "sentence_encoder"], str] = {}
+    """Each holds unless `options` gives that one."""
     examples: Count = 200
     audit_examples: Count = 200
     clean_examples: Count = "all"

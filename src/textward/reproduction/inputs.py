@@ -31,8 +31,9 @@ class Inputs:
         for each in job.with_needs():
             if isinstance(each, jobs.Auditing) and (name := each.options.get("synonyms")):
                 contents[name] = partial(_synonyms, self._data_sets.file(name))
-            if (start := getattr(each, "start", None)) and Path(folder_path(start), "config.json").is_file():
-                contents[start] = partial(_digests, folder_path(start))
+            for name in (getattr(each, "start", None), getattr(each, "options", {}).get("sentence_encoder")):
+                if name and Path(folder_path(name), "config.json").is_file():
+                    contents[name] = partial(_digests, folder_path(name))
         for name in contents.keys() - self._hashes.keys():
             self._hashes[name] = hashed(contents[name]())[:8]
         return {name: self._hashes[name] for name in contents}
