@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from guards import GUARDS, guarded
-from harness import SST2_MODEL, TEXTWARD, Results, run_process, write_rows
+from harness import SST2_MODEL, TEXTWARD, run_process, write_rows
 from timing import Bench
 from victims import victim
 
@@ -85,7 +85,7 @@ def peak_memory(data: Path, folder: Path) -> list[int]:
 
 
 def measure(bench: Bench) -> None:
-    data, work, results = bench.data, bench.work, Results("guard_costs", bench.fresh)
+    data, work, results = bench.data, bench.work, bench.own_results("guard_costs")
     for method, name in MEMORY_VICTIMS.items():  # first, as a new process starts from its parent's peak
         command = sys.executable, __file__, data, guarded(data, work, name, method)
         results.measure(f"memory {method} on {name}", lambda command=command: run_process(*command)[0])

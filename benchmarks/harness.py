@@ -16,6 +16,7 @@ from typing import Any
 SST2_MODEL = "distilbert/distilbert-base-uncased-finetuned-sst-2-english"
 MINILM = "sentence-transformers/all-MiniLM-L6-v2"
 TEXTWARD = [sys.executable, "-m", "textward"]
+STORED = Path(__file__).with_name("results")
 
 
 def arguments(description: str | None) -> argparse.ArgumentParser:
@@ -28,8 +29,9 @@ def arguments(description: str | None) -> argparse.ArgumentParser:
 class Results:
     """A JSON file that gains an entry as each measurement ends."""
 
-    def __init__(self, name: str, fresh: bool) -> None:
-        self._path = Path(__file__).with_name("results") / f"{name}.json"
+    def __init__(self, name: str, fresh: bool, folder: Path = STORED) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._path = folder / f"{name}.json"
         self._entries = json.loads(self._path.read_text()) if self._path.exists() and not fresh else {}
         if self.measure("machine", _machine) != _machine():
             sys.exit(f"{self._path} is from another machine or other versions. Start again with --fresh.")

@@ -17,7 +17,6 @@ from typing import Any
 import numpy as np
 import torch
 from captum import attr
-from harness import Results
 from timing import Bench
 from victims import victim
 
@@ -134,6 +133,6 @@ def beside_captum(data: Path, work: Path, name: str) -> dict[str, Any]:
 
 
 def measure(bench: Bench) -> None:
-    results = Results("saliency_speed", bench.fresh)
+    results = bench.own_results("saliency_speed")
     for name in VICTIMS:
         results.measure(name, partial(beside_captum, bench.data, bench.work, name))

@@ -27,15 +27,17 @@ ON_REQUEST = {
     "textattack": "against_textattack:measure",
     "profile": "speed_attacks:profile",
     "screening": "speed_attacks:screening",
+}
+WITH_OWN_FILE = {
     "captum": "saliency_speed:measure",
     "trainer": "training_speed:measure",
     "guard-costs": "guard_costs:measure",
 }
-PARTS = USUAL | ON_REQUEST
+PARTS = USUAL | ON_REQUEST | WITH_OWN_FILE
 
 
 def run_part(name: str, chosen: argparse.Namespace) -> None:
-    resolve_name(PARTS[name])(Bench(chosen.data, chosen.work, chosen.fresh, chosen.textattack))
+    resolve_name(PARTS[name])(Bench(chosen.data, chosen.work, chosen.results, chosen.fresh, chosen.textattack))
 
 
 def main() -> None:
@@ -43,13 +45,16 @@ def main() -> None:
     parser.add_argument("work", type=Path, help="a folder for the models")
     parser.add_argument("parts", nargs="*", choices=PARTS, help=f"by default, {', '.join(USUAL)}")
     parser.add_argument("--textattack", metavar="PYTHON", help="that of an environment with TextAttack 0.3.11")
+    parser.add_argument("--results", type=Path, help="a folder for the figures; by default, WORK")
     chosen = parser.parse_args()
+    chosen.parts, chosen.results = chosen.parts or list(USUAL), chosen.results or chosen.work
     if "textattack" in chosen.parts and not chosen.textattack:
         parser.error("the part textattack needs --textattack PYTHON")
-    Results("speed", chosen.fresh)
+    if set(chosen.parts) - WITH_OWN_FILE.keys():
+        Results("speed", chosen.fresh, chosen.results)
     # A process for each part, so that none finds another's caches warm, or counts its memory.
     with ProcessPoolExecutor(1, get_context("spawn"), max_tasks_per_child=1) as pool:
-        for name in chosen.parts or USUAL:
+        for name in chosen.parts:
             pool.submit(run_part, name, chosen).result()
 
 

@@ -25,10 +25,18 @@ class Sizes(NamedTuple):
 
 
 class Bench:
-    def __init__(self, data: Path, work: Path, fresh: bool, textattack: str | None) -> None:
-        self.data, self.work, self.fresh, self.textattack = data, work, fresh, textattack
+    def __init__(self, data: Path, work: Path, out: Path, fresh: bool, textattack: str | None) -> None:
+        self.data, self.work, self.textattack = data, work, textattack
+        self._out, self._fresh = out, fresh
         self.work.mkdir(parents=True, exist_ok=True)
-        self.results = Results("speed", fresh=False)
+
+    @cached_property
+    def results(self) -> Results:
+        """Most parts share them, so none may discard them."""
+        return Results("speed", False, self._out)
+
+    def own_results(self, name: str) -> Results:
+        return Results(name, self._fresh, self._out)
 
     def rows(self, name: str) -> Rows:
         return tw.read(self.data / f"{name}.jsonl.gz").examples

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import torch
 import transformers
-from harness import MINILM, Results
+from harness import MINILM
 from timing import Bench
 
 import textward as tw
@@ -70,7 +70,7 @@ def step_costs(name: str, rows: tw.Dataset, held: tw.Dataset, rounds: int = 2) -
 
 def measure(bench: Bench) -> None:
     torch.set_num_threads(1)
-    results = Results("training_speed", bench.fresh)
+    results = bench.own_results("training_speed")
     train, test = (tw.read(bench.data / "mr" / f"{split}.jsonl.gz") for split in ("train", "test"))
     results.measure("steps on MiniLM", partial(step_costs, MINILM, train[::16], train[1::1000]))
     results.measure("steps on DistilBERT", partial(step_costs, DISTILBERT, train[::60], train[1::1000], rounds=4))
