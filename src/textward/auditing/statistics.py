@@ -8,7 +8,7 @@ import numpy as np
 
 from textward.auditing.records import Difference, Interval, Population, Record
 
-_Z = 1.959964
+Z_95 = 1.959964
 
 
 def record_weights(records: Sequence[Record], population: Population) -> list[float]:
@@ -33,8 +33,8 @@ def weighted_mean(values: Sequence[float], weights: Sequence[float]) -> float | 
 
 def wilson_interval(share: float, weights: Sequence[float]) -> Interval:
     size = effective_size(weights)
-    centre = (share * size + _Z**2 / 2) / (size + _Z**2)
-    reach = _Z * math.sqrt(size * share * (1 - share) + _Z**2 / 4) / (size + _Z**2)
+    centre = (share * size + Z_95**2 / 2) / (size + Z_95**2)
+    reach = Z_95 * math.sqrt(size * share * (1 - share) + Z_95**2 / 4) / (size + Z_95**2)
     return max(0.0, min(share, centre - reach)), min(1.0, max(share, centre + reach))
 
 
@@ -48,7 +48,7 @@ def paired_difference(
     up, down = (float(np.average(moved, weights=weights)) for moved in (gained, lost))
     padded_up, padded_down = ((share * size + 1) / (size + 2) for share in (up, down))
     centre = padded_up - padded_down
-    reach = _Z * math.sqrt((padded_up + padded_down - centre**2) / (size + 2))
+    reach = Z_95 * math.sqrt((padded_up + padded_down - centre**2) / (size + 2))
     interval = max(-1.0, centre - reach), min(1.0, centre + reach)
     return Difference(change=up - down, interval=interval, gained=int(gained.sum()), lost=int(lost.sum()))
 

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from textward.auditing.records import Detection, Interval, Run
-from textward.auditing.statistics import record_weights, wilson_interval
+from textward.auditing.statistics import Z_95, record_weights, wilson_interval
 from textward.report.reproduced import Figure
 
 _TIMED_TEXTS = 1000
@@ -40,7 +40,7 @@ def run_figures(run: Run) -> dict[str, Figure]:
     if run.settings.replay or summary.attack_success_rate is None or summary.mean_queries is None:
         return found
     weights, success, mean = [weight for _, weight in attacked], summary.attack_success_rate, summary.mean_queries
-    reach = 1.96 * float(np.std([record.queries for record, _ in attacked])) / math.sqrt(len(attacked))
+    reach = Z_95 * float(np.std([record.queries for record, _ in attacked])) / math.sqrt(len(attacked))
     return found | {
         "success": figure(success, len(attacked), wilson_interval(success, weights)),
         "queries": figure(mean, len(attacked), (max(0.0, mean - reach), mean + reach)),

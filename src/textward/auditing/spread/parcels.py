@@ -9,7 +9,7 @@ from typing import Any
 from ray.cloudpickle import CloudPickler
 
 from textward.errors import InputError
-from textward.text.display import printable
+from textward.text.display import described
 
 _CACHE = type(lru_cache(print))
 _INSTEAD = "Give it as a folder or as module:object, which each worker loads for itself, or leave --workers out."
@@ -38,7 +38,7 @@ def packed(value: Any, what: str) -> bytes:
     try:
         _Pickler(parcel).dump(value)
     except Exception as error:
-        raise InputError(f"{what} cannot be sent to workers. {_INSTEAD} {_cause(error)}") from error
+        raise InputError(f"{what} cannot be sent to workers. {_INSTEAD} {described(error)}") from error
     return parcel.getvalue()
 
 
@@ -47,8 +47,4 @@ def unpacked(parcel: bytes, what: str) -> Any:
     try:
         return pickle.loads(parcel)
     except Exception as error:
-        raise InputError(f"{what} cannot be rebuilt in a worker. {_INSTEAD} {_cause(error)}") from error
-
-
-def _cause(error: Exception) -> str:
-    return printable(f"{type(error).__name__}: {error}", 300)
+        raise InputError(f"{what} cannot be rebuilt in a worker. {_INSTEAD} {described(error)}") from error
