@@ -26,7 +26,7 @@ class Inputs:
         rows = self._data_sets.prompts if job.is_chat else self._data_sets.parts
         contents: dict[str, Callable[[], object]] = {
             "textward": lambda: (version("textward"), LIMITS_VERSION, load_lexicon(None).fingerprint),
-            job.data.name: lambda: rows(job.data).fingerprint,
+            job.data.folder: lambda: rows(job.data).fingerprint,
         }
         for each in job.with_needs():
             if isinstance(each, jobs.Auditing) and (name := each.options.get("synonyms")):
