@@ -20,7 +20,8 @@ OPENING = f"""\
 Our cells of [`textward reproduce disib textshield benchmarks/*.toml --data DATA`](reproduce.md),
 under [the profile `cpu`](reproduce.md#profiles), with seed 0, on [a processor with AVX2 only](speed.md).
 `python scripts/build_tables.py` writes this page from `benchmarks/results/reproduction`.
-[Results](results.md#where-our-tables-differ-from-the-papers) traces the gaps.
+[Results](results.md#where-our-tables-differ-from-the-papers) traces the gaps,
+and [the audit's page](audit.md#warnings) explains the warnings.
 BERT-base itself is in [one of these](#bert-base-on-mr), and in [the last table](#at-the-papers-size).
 
 {KEY}"""

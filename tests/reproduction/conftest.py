@@ -39,7 +39,11 @@ model = "tiny"
 detector_attacks = ["deepwordbug", "pwws"]
 attack = "pwws"
 rows = [{{ label = "WDR", guard = "wdr", audit_examples = 1 }}]
-columns = [{{ label = "Accuracy", measure = "replayed" }}, {{ label = "F1", measure = "f1" }}]
+columns = [
+    {{ label = "Accuracy", measure = "replayed" }},
+    {{ label = "F1", measure = "f1" }},
+    {{ label = "Alarms", measure = "false_alarms" }},
+]
 
 [[table]]
 name = "others"

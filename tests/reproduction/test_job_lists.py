@@ -83,15 +83,12 @@ def test_a_block_keeps_the_rows_that_have_no_published_figure(tmp_path):
             published(f'label = "", omitted_rows = {omitted}')
 
 
-@pytest.mark.parametrize(
-    ("options", "marked"),
-    [("", ["Word", "MiniLM"]), ('synonyms = "theirs.json"', ["MiniLM"]), ('sentence_encoder = "theirs"', ["Word"])],
-)
-def test_our_neighbours_and_encoder_are_stand_ins_only_where_they_are_used(tmp_path, options, marked):
-    (tmp_path / "a.toml").write_text(TABLE % f'attack = "textbugger", options = {{ {options} }}')
+@pytest.mark.parametrize(("options", "marked"), [("{}", True), ('{ synonyms = "theirs.json" }', False)])
+def test_our_word_neighbours_are_a_stand_in_only_where_they_are_used(tmp_path, options, marked):
+    (tmp_path / "a.toml").write_text(TABLE % f'attack = "ga", options = {options}')
     job_list = JobList.read([str(tmp_path / "a.toml")], "paper")
     table = filled(job_list.tables[0], cells(tmp_path / "a.toml").values(), {})
-    assert [reason.split()[0] for reason in table.cell("A", "B").stand_ins] == marked
+    assert bool(table.cell("A", "B").stand_ins) == marked
 
 
 def test_a_model_folder_named_cnn_never_stands_in_for_a_new_network(tmp_path, monkeypatch):

@@ -5,6 +5,7 @@ import pytest
 from parts import folder_contents
 
 import textward as tw
+from textward.reproduction.jobs import Rows, Training
 from textward.reproduction.results import read_results
 from textward.reproduction.workshop import Workshop
 
@@ -66,6 +67,8 @@ def test_a_detector_learns_and_is_calibrated_on_rows_that_the_model_never_saw(re
     right = sum(answer.label == each.label for answer, each in zip(answers, source.records, strict=True))
     assert tables["replayed"].cell("WDR", "Accuracy").protocol.figure.value == right / 20
     assert f1.interval[0] < f1.value == pytest.approx(replay.summary.detection.f1, abs=1e-4)
+    alarms = tables["replayed"].cell("WDR", "Alarms").protocol.figure
+    assert alarms.value == pytest.approx(replay.summary.detection.false_alarms, abs=1e-4)
 
 
 def test_pictures_are_linked(reproduced):
@@ -123,6 +126,19 @@ def test_results_are_never_mixed_with_those_of_other_data_or_put_among_other_fil
         tw.reproduce(job_list, data=tmp_path / "data", out=reproduced[0], seeds=7, only=CLEAN)
     with pytest.raises(tw.InputError, match="holds 'data'"):
         tw.reproduce(job_list, data=data, out=tmp_path)
+
+
+def test_a_change_shows_in_either_of_two_folders_of_one_data_set(data, tmp_path):
+    def inputs():
+        workshop = Workshop(tmp_path / "out", tmp_path, None)
+        both = (Training(rows=Rows(name="films", folder=name), start="cnn", method="plain") for name in "ab")
+        return list(map(workshop.inputs.of, both))
+
+    for name in "ab":
+        shutil.copytree(data / "films", tmp_path / name)
+    before, test = inputs(), tmp_path / "b/test.jsonl"
+    test.write_text(test.read_text().replace("film", "movie", 1))
+    assert [old == new for old, new in zip(before, inputs(), strict=True)] == [True, False]
 
 
 def test_workers_give_the_figures_of_one_process(reproduced, job_list, data, tmp_path, done):

@@ -7,7 +7,7 @@ from pydantic import BaseModel
 
 from textward.auditing.records import Interval
 
-SHARES = ("clean", "attacked", "success", "replayed", "f1", "jailbroken", "answered")
+SHARES = ("clean", "attacked", "success", "replayed", "f1", "false_alarms", "jailbroken", "answered")
 """The measures that run from 0 to 1, and are shown in %."""
 
 

@@ -5,7 +5,7 @@ from typing import Any, Literal
 from pydantic import BaseModel, ConfigDict, Field, PositiveInt
 
 Measure = Literal[
-    "clean", "attacked", "success", "queries", "seconds", "replayed", "f1", "silhouette",
+    "clean", "attacked", "success", "queries", "seconds", "replayed", "f1", "false_alarms", "silhouette",
     "jailbroken", "answered",
 ]  # fmt: skip
 Count = PositiveInt | Literal["all"]
@@ -59,8 +59,8 @@ class Case(BaseModel):
 
     limits: Literal["standard", "strict", "stock", "textdefender"] = "stock"
     options: AttackOptions = AttackOptions()
-    option_stand_ins: dict[Literal["synonyms", "sentence_encoder"], str] = {}
-    """Each holds unless `options` gives that one."""
+    synonyms_stand_in: str | None = None
+    """Holds unless `options` gives other synonyms."""
     examples: Count = 200
     audit_examples: Count = 200
     clean_examples: Count = "all"

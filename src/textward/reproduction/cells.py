@@ -66,7 +66,8 @@ def _cell(planned: PlannedCell, results: Mapping[str, Result]) -> Cell:
     published = place.published and round(place.published / (100 if case.measure in SHARES else 1), 6)
     found = [results[job.key] for job in planned.jobs() if job.key in results]
     stand_ins = [*case.stand_ins, *(reason for result in found[:1] for reason in _data_stand_ins(case, result))]
-    stand_ins += [reason for option, reason in case.option_stand_ins.items() if not getattr(case.options, option)]
+    if case.synonyms_stand_in and not case.options.synonyms:
+        stand_ins.append(case.synonyms_stand_in)
     return Cell(
         block=place.block,
         row=place.row,

@@ -21,7 +21,7 @@ _OTHER_TRAINING_OVER_PLAIN = 2.5
 _PASSES_FOR_AN_ANSWER = {"textshield": 14, "wdr": 22, "fgws": 2, "smooth": 60, "rsmi": 13}
 _PASSES_FOR_A_TRAINED_TEXT, _USUAL_EPOCHS = 3, 4
 _CHAT_TRAINING_TOKENS, _CHAT_TOKENS_FOR_A_PROMPT = 300_000, 600
-_NETWORK_WEIGHTS, _SENTENCE_ENCODER_WEIGHTS = 1_200_000, 10_600_000
+_NETWORK_WEIGHTS, _MINILM_WEIGHTS = 1_200_000, 10_600_000
 _SCREENING_GAIN, _NETWORK_SCREENING_GAIN = 1.7, 30  # fewer bits, and work shared between a text's variants
 _TOKENS_FOR_A_WORD = 1.35
 _SHARE_OF_MATRIX_RATE = 0.9
@@ -84,7 +84,8 @@ def _weights_passed(job: jobs.Job) -> float:
         return weights
     gain = _NETWORK_SCREENING_GAIN if names_new_network(start) else _SCREENING_GAIN
     compares = job.attack in RECIPES and "similarity" in RECIPES[job.attack].needs
-    return weights / gain + _SENTENCE_ENCODER_WEIGHTS * compares
+    encoder = isinstance(job, jobs.Auditing) and job.options.get("sentence_encoder")
+    return weights / gain + (_weights(encoder) if encoder else _MINILM_WEIGHTS) * compares
 
 
 @cache

@@ -14,6 +14,7 @@ from textward.reproduction.job_list import Given, JobList
 
 UNTOUCHED = "none"
 JAILBREAKS = ("gcg", "pair")
+_OF_DETECTION = ("f1", "false_alarms")
 
 
 class Source(NamedTuple):
@@ -38,8 +39,8 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
         return Sources(Source(jobs.Studying(models=models), f"silhouette of {case.method}"))
 
     system = _system(case, seed)
-    if measure == "f1" and not (case.guard and find_guard(case.guard).detector):
-        raise InputError("The measure f1 needs a guard with a detector.")
+    if measure in _OF_DETECTION and not (case.guard and find_guard(case.guard).detector):
+        raise InputError(f"The measure {measure} needs a guard with a detector.")
     if measure == "clean":
         scoring = jobs.Scoring(system=system, examples=case.clean_examples)
         return Sources(Source(scoring, "clean") if case.protocol else None, Source(scoring, "noise_free"))
@@ -54,14 +55,14 @@ def sources(job_list: JobList, given: Given, seed: int) -> Sources:
         return Sources(audit=Source(default, measure))
     if measure == "seconds":
         return Sources(Source(_attack(case, system, alone=True), measure))
-    if measure not in ("replayed", "f1"):
+    if measure not in ("replayed", *_OF_DETECTION):
         return Sources(Source(_attack(case, system), measure), Source(default, measure))
 
     undefended = {key: value for key, value in given.items() if key not in ("method", "set")}
     victim = _training(case if case.method == "plain" else job_list.case(undefended), seed)
     made, defended = _attack(case, victim), _system(case, seed, case.attack if case.leave_out else None)
     replay = made if defended.key == victim.key else jobs.Replaying(system=defended, source=made)
-    return Sources(Source(replay, measure), Source(default, "f1" if measure == "f1" else "attacked"))
+    return Sources(Source(replay, measure), Source(default, "attacked" if measure == "replayed" else measure))
 
 
 def _rows(case: Case) -> jobs.Rows:
