@@ -72,6 +72,7 @@ def test_a_network_on_an_encoder_learns_and_reloads(tmp_path, tiny_encoder, kind
     np.testing.assert_allclose(logits(tw.load(tmp_path), TEXTS + AWKWARD), logits(model, TEXTS + AWKWARD), atol=1e-6)
 
 
+@pytest.mark.parametrize("trained", ["cnn"], indirect=True)  # one import registers both
 def test_a_new_process_gets_the_same_scores_from_data_alone(trained, tmp_path):
     trained.save(tmp_path)
     command = [sys.executable, "-m", "textward", "predict", str(tmp_path), *TEXTS, "--json"]
