@@ -93,7 +93,7 @@ class SwapEstimates:
         self._scale = float(getattr(self._layer, "embed_scale", 1))  # Gemma and mBART scale the rows that they look up
 
     def read_table(self) -> None:
-        """Again, after training has changed it. New memory for every step would cost more than the step."""
+        """Again, after training has changed it. In place, as it is large and read at every step."""
         self._table.copy_(self._layer.weight.detach())
 
     def __call__(self, query: Swaps, places: Any, embedded: Tensor, gradient: Tensor) -> Slopes:
