@@ -34,6 +34,8 @@ SCREENED = (
     ("minilm", "deepwordbug", "stock", 150),
     ("minilm", "pwws", "standard", 120),
     ("distilbert", "pwws", "standard", 40),
+    ("distilbert", "pwws", "stock", 150),
+    ("distilbert", "deepwordbug", "stock", 150),
 )
 PRODUCTS = {"int8": (torch.ops.onednn, "qlinear_pointwise"), "floating": (torch.ops.mkldnn, "_linear_pointwise")}
 
